@@ -107,3 +107,12 @@ def test_progress_rises_from_0_to_1(name, offsets):
     }
     progress = CURVES[name].progress(np.linspace(0, 1, 50), **{"earlier_practice": 0.01} | shapes)
     assert progress[[0, -1]] == approx([0, 1], abs=1e-4) and (np.diff(progress) > -1e-12).all()
+
+
+def test_a_step_may_come_after_most_participants_have_stopped_but_never_after_the_last_trial():
+    table = noisy(lambda t: 5 + 5 * (t < 220), noise=0.15)
+    early = (table["participant"] > 1) & (table.groupby("participant").cumcount() >= 150)
+    late = fit(table[~early], f"{NORMAL} curve: step, step_time: '1', end: '1'", TASK)
+    assert_recovers(late, start=10, step_time=220)
+    never = effect(fit(noisy(lambda t: 7 + 0 * t), f"{NORMAL} curve: step", TASK), "step_time")
+    assert never["status"] == "not_identified" and never["high"] < 299

@@ -11,7 +11,7 @@ from scipy import stats
 from trialwise.config.load import load_dataset
 from trialwise.config.study import Sampler
 from trialwise.exclusion.trials import exclude_trials
-from trialwise.learning import diagnostics, hierarchical, layout
+from trialwise.learning import checked, diagnostics, layout
 from trialwise.learning.blockwise import fit_blockwise
 from trialwise.learning.comparison import compare
 from trialwise.learning.fit import fit_learning
@@ -95,19 +95,10 @@ def test_a_coarse_approximation_is_caught_and_refined(monkeypatch):
         sizes.append(chosen.size)
         return chosen
 
-    monkeypatch.setattr(hierarchical, "smallest_layout", coarse_at_first)
+    monkeypatch.setattr(checked, "smallest_layout", coarse_at_first)
     about = fit(learners(trials=1500), SMALL).about
     assert sizes[0] < sizes[1] <= about["likelihood_rows"]
-    assert about["likelihood_error"] <= hierarchical.MAX_ERROR
-
-
-def test_the_fallback_coordinates_give_the_same_posterior(monkeypatch, caplog):
-    usual = fit(learners(trials=200), SMALL).table("effects")
-    monkeypatch.setattr(hierarchical, "MIN_ESS", 1e6)
-    with caplog.at_level("INFO", "trialwise"):
-        plain = fit(learners(trials=200), SMALL).table("effects")
-    assert "non-centred" in caplog.text
-    assert ((plain["median"] - usual["median"]).abs() < 0.1 * (usual["high"] - usual["low"])).all()
+    assert about["likelihood_error"] <= checked.MAX_ERROR
 
 
 def test_a_fit_that_fails_its_diagnostics_is_retried_and_then_withheld(monkeypatch):

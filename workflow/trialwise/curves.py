@@ -54,6 +54,8 @@ class Shape:
     spread: float = 1.0
     is_time: bool = True
     is_fixed: bool = False
+    is_moment: bool = False
+    """Whether it is a moment of the experiment, and so lies before the last trial. Its prior is then on log odds."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ CURVES: dict[str, Parametric | Flexible] = {
         double_exponential,
         {"half_life": Shape(0.04), "slow_extra": Shape(0.5, 0.7), "fast_odds": Shape(1, is_time=False)},
     ),
-    "step": Parametric(step, {"step_time": Shape(0.35, 0.6), "step_width": Shape(0.1, 0.5, is_fixed=True)}),
+    "step": Parametric(step, {"step_time": Shape(0.4, is_moment=True), "step_width": Shape(0.1, 0.5, is_fixed=True)}),
     "radial": Flexible(radial, 5),
     "spline": Flexible(spline, 5),
     "mini_blocks": Flexible(blocks, 11),

@@ -193,7 +193,7 @@ def _variation(problem: Problem, hyper: np.ndarray) -> Iterator[Effect]:
         sd = np.sqrt(
             first.draws**2 + change.draws**2 + 2 * coefficients.mixing[end, end] * r * first.draws * change.draws
         )
-        yield replace(first, parameter="end", draws=sd, columns={})
+        yield replace(first, parameter="end", draws=sd, identified=first.identified and change.identified, columns={})
     if size := len(coefficients.correlated):
         names = [
             coefficients.own.labels[i].removesuffix(" | participant").removesuffix(": intercept")

@@ -7,7 +7,7 @@ never accuracy.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,9 @@ from trialwise.learning.problem import Problem
 
 STEP = 1e-6
 SIMULATED_TRIALS = 30_000
-# A participant's own precision, over that of the population.
-WEAK_INFORMATION = 20
 
 
-def _inverse_root(precision: np.ndarray) -> np.ndarray:
+def numpy_inverse_root(precision: np.ndarray) -> np.ndarray:
     return np.linalg.inv(np.linalg.cholesky(precision))
 
 
@@ -55,7 +53,7 @@ class Geometry:
     def size(self) -> int:
         return len(self.hyper) + len(self.shared_rest) + self.own_rest[..., 0].size
 
-    def locate(self, position: Any, xp: Any = np, inverse_root: Callable[[Any], Any] = _inverse_root) -> Point:
+    def locate(self, position: Any, xp: Any = np, inverse_root: Callable[[Any], Any] = numpy_inverse_root) -> Point:
         """The coefficients at a position: the hyperparameters, then the shared and the own residuals."""
         count, (people, own, _) = len(self.shared_rest), self.own_rest.shape
         hyper, residuals = position[: len(self.hyper)], position[len(self.hyper) :]
@@ -78,20 +76,14 @@ class Geometry:
             log_prior + (products[-1, -1] + (pulled**2).sum()) / 2,
         )
 
-    @property
-    def is_weak(self) -> bool:
-        """Whether a typical participant's trials say little enough that `plain` has no narrow ridge."""
-        root = self.coefficients.prior(self.hyper)[1]
-        strongest = np.linalg.eigvalsh(root.T @ self.own_precision @ root).max(axis=1, initial=0)
-        return bool(np.median(strongest) < WEAK_INFORMATION)
-
-    def plain(self) -> "Geometry":
-        """No approximation: the usual non-centred coordinates. They suit a posterior that is far from normal."""
-        own, rest, shared = map(np.zeros_like, (self.own_precision, self.own_rest, self.shared_rest))
-        return replace(self, own_precision=own, own_rest=rest, shared_rest=shared)
-
     def centre(self, hyper: np.ndarray | None = None) -> np.ndarray:
         return np.pad(self.hyper if hyper is None else hyper, (0, self.size - len(self.hyper)))
+
+    def shared_normal(self) -> tuple[np.ndarray, np.ndarray]:
+        """The shared coefficients' mode, and a square root of their covariance, at the hyperparameters' mode."""
+        centre = self.centre()
+        mode, nudges = self.locate(centre).shared, np.eye(len(self.shared_rest), self.size, len(self.hyper))
+        return mode, np.transpose([self.locate(centre + nudge).shared - mode for nudge in nudges])
 
     def predictors(self, position: np.ndarray) -> np.ndarray:
         point = self.locate(position)
@@ -121,10 +113,18 @@ def _derivatives(problem: Problem, layout: Layout, predictors: np.ndarray) -> tu
     return np.add.reduceat(observed.sum(axis=2), starts), np.add.reduceat(information, starts)
 
 
-def _linearise(coefficients: Coefficients, pull: np.ndarray, information: np.ndarray, hyper: np.ndarray) -> Geometry:
+def linearise(
+    problem: Problem, layout: Layout, coefficients_at: tuple[np.ndarray, np.ndarray], classes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A geometry's three blocks at some shared and own coefficients, with the last for each class of participants."""
+    coefficients = problem.coefficients
+    predictors = coefficients.predictors(*coefficients_at)
+    gradient, information = _derivatives(problem, layout, predictors)
+    pull = gradient + (information @ predictors.T[..., None])[..., 0]
     own, shared = len(coefficients.own.owner), len(coefficients.shared.owner)
     owner = np.concatenate([coefficients.own.owner, coefficients.shared.owner])
-    personal, common = np.zeros((coefficients.people, own, own + shared + 1)), np.zeros((shared, shared + 1))
+    personal = np.zeros((coefficients.people, own, own + shared + 1))
+    common = np.zeros((classes.max() + 1, shared, shared + 1))
     bounds = np.searchsorted(coefficients.person, np.arange(coefficients.people + 1))
     for person in range(coefficients.people):
         cells = slice(bounds[person], bounds[person + 1])
@@ -134,8 +134,27 @@ def _linearise(coefficients: Coefficients, pull: np.ndarray, information: np.nda
             weighted = np.column_stack([information[cells, parameter][:, owner] * design, pull[cells, parameter]])
             block[owner == parameter] = design[:, owner == parameter].T @ weighted
         personal[person] = block[:own]
-        common += block[own:, own:]
-    return Geometry(coefficients, personal[..., :own].copy(), personal[..., own:].copy(), common, hyper)
+        common[classes[person]] += block[own:, own:]
+    return personal[..., :own].copy(), personal[..., own:].copy(), common
+
+
+def climb(
+    problem: Problem, layout: Layout, hyper: np.ndarray, shared: np.ndarray, own: np.ndarray, target: Point
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The longest step toward a target that raises the posterior: the new coefficients, and the gain."""
+    coefficients = problem.coefficients
+    sds, root, _ = coefficients.prior(hyper)
+
+    def height(shared: np.ndarray, own: np.ndarray) -> float:
+        penalty = ((shared / sds) ** 2).sum() + (np.linalg.solve(root, own.T) ** 2).sum()
+        return layout.pointwise(problem.model, coefficients.predictors(shared, own)).sum() - penalty / 2
+
+    before = height(shared, own)
+    for step in 0.5 ** np.arange(10):
+        moved = shared + step * (target.shared - shared), own + step * (target.own - own)
+        if (gain := height(*moved) - before) > 0:
+            return *moved, gain
+    return shared, own, 0
 
 
 def approximate(problem: Problem, layout: Layout, rounds: int = 40) -> Geometry:
@@ -145,19 +164,10 @@ def approximate(problem: Problem, layout: Layout, rounds: int = 40) -> Geometry:
         np.full(len(coefficients.spreads), 2.0), (0, coefficients.hyperparameters - len(coefficients.spreads))
     )
     shared, own = np.zeros(len(coefficients.shared.owner)), np.zeros((coefficients.people, len(coefficients.own.owner)))
-
-    def height(shared: np.ndarray, own: np.ndarray) -> float:
-        sds, root, _ = coefficients.prior(hyper)
-        penalty = ((shared / sds) ** 2).sum() + (np.linalg.solve(root, own.T) ** 2).sum()
-        return layout.pointwise(problem.model, coefficients.predictors(shared, own)).sum() - penalty / 2
-
     with np.errstate(all="ignore"):
         for index in range(rounds):
-            predictors = coefficients.predictors(shared, own)
-            gradient, information = _derivatives(problem, layout, predictors)
-            geometry = _linearise(
-                coefficients, gradient + (information @ predictors.T[..., None])[..., 0], information, hyper
-            )
+            precision, rest, common = linearise(problem, layout, (shared, own), np.zeros(len(own), int))
+            geometry = Geometry(coefficients, precision, rest, common[0], hyper)
             if index % 3 == 2 and len(hyper):
                 geometry.hyper = hyper = optimize.minimize(
                     lambda free, g=geometry: -g.locate(g.centre(free)).log_marginal,
@@ -166,12 +176,7 @@ def approximate(problem: Problem, layout: Layout, rounds: int = 40) -> Geometry:
                     + [(-2, 2)] * (len(hyper) - len(coefficients.spreads)),
                     options={"maxiter": 15, "ftol": 1e-6, "eps": 1e-5},
                 ).x
-            target, before = geometry.locate(geometry.centre()), height(shared, own)
-            for step in 0.5 ** np.arange(10):
-                moved = shared + step * (target.shared - shared), own + step * (target.own - own)
-                if (gain := height(*moved) - before) > 0:
-                    shared, own = moved
-                    break
-            if index % 3 == 2 and index > 2 and not gain > 0.3:
+            shared, own, gain = climb(problem, layout, hyper, shared, own, geometry.locate(geometry.centre()))
+            if index % 3 == 2 and index > 2 and gain <= 0.3:
                 break
     return geometry

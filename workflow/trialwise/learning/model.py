@@ -28,6 +28,8 @@ class Clock:
 
     origin: float
     length: float
+    last: float
+    """The latest trial's time, in the model's."""
     session_length: float
     """In the model's time."""
     blocks: int | None
@@ -160,6 +162,8 @@ def build_model(settings: LearningModel, link: Link, clock: Clock, trials: pd.Da
     for name, shape in curve.shapes.items():
         unit = clock.length if shape.is_time else 1
         quantity = Quantity("log", shape.median, shape.spread, sd=0.4, effects=0.7, unit=unit, is_fixed=shape.is_fixed)
+        if shape.is_moment:
+            quantity = replace(quantity, kind="logit", median=shape.median * clock.last, top=clock.last)
         wanted[name] = quantity, learning if name == next(iter(curve.shapes)) else "1", name
     for name in settings.components:
         wanted[name] = main.offset(0.25), personal, name
@@ -174,7 +178,11 @@ def build_model(settings: LearningModel, link: Link, clock: Clock, trials: pd.Da
     families = [family for _, _, family in wanted.values()]
     for name in settings.parameters.keys() - families if not settings.lenient else ():
         problems.append(f'there is no key or parameter "{name}". {suggest(name, dict.fromkeys(families))}')
-    model = Model(link, curve, clock, changes, steps, settings.end_at == "asymptote", {}, {})
+    # A change that is over by the last trial has its asymptote for an end.
+    end_at = (
+        "asymptote" if settings.end_at is None and any(s.is_moment for s in curve.shapes.values()) else settings.end_at
+    )
+    model = Model(link, curve, clock, changes, steps, end_at == "asymptote", {}, {})
     for name, (quantity, default, family) in wanted.items():
         given = settings.parameters.get(family, Parameter())
         if settings.lenient and family == "change":

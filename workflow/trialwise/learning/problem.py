@@ -114,7 +114,8 @@ def _timing(settings: LearningModel, trials: pd.DataFrame, time: pd.Series) -> t
     earlier = (attended.rank(method="dense") - 1).mask(tests_only, session)
     length = (own.max() - own.min()).pipe(lambda lengths: lengths[lengths > 0].median())
     by_session = settings.curve == "blocks" and not settings.bases and 1 <= earlier.max() < 40
-    clock = Clock(origin, end - origin, length if length > 0 else 1, int(earlier.max()) + 1 if by_session else None)
+    blocks = int(earlier.max()) + 1 if by_session else None
+    clock = Clock(origin, end - origin, scaled.max(), length if length > 0 else 1, blocks)
     columns = {"time": scaled, "session_start": own.transform("min"), "earlier_sessions": earlier, "unit": unit}
     return pd.DataFrame(columns | {"tests_only": tests_only}), clock
 

@@ -76,10 +76,8 @@ def study_problem(groups: list[np.ndarray], task: Task) -> Problem:
 def continuous(problem: Problem, effect: str) -> tuple[float, float, float, float]:
     """The second group's log ratio to the first, its 95% margin, p and log BF10, by Laplace's approximation."""
     geometry, block = approximate(problem, exact(problem)), problem.coefficients.shared
-    index, centre = block.labels.index(f"{effect}: group"), geometry.centre()
-    mean = geometry.locate(centre).shared[index]
-    nudges = np.eye(len(block.labels), geometry.size, len(geometry.hyper))
-    sd = np.linalg.norm([geometry.locate(centre + nudge).shared[index] - mean for nudge in nudges])
+    index, (mode, root) = block.labels.index(f"{effect}: group"), geometry.shared_normal()
+    mean, sd = mode[index], np.linalg.norm(root[index])
     # The SDs are taken at their mode, so a t distribution allows for their uncertainty.
     df = problem.coefficients.people - 2
     log_bf = np.log(sd / block.prior[index]) + (df + 1) / 2 * np.log1p((mean / sd) ** 2 / df)
