@@ -146,7 +146,7 @@ def readers() -> None:
         for name, write in WRITERS.items():
             write(trials, folder / name)
             own = source.replace(str(folder / "any.csv"), f"{name}, format: {name.split('.')[0]}")
-            texts[name.replace(".", "_")] = own + STAIRCASE
+            texts[name.replace(".", "_")] = own + STAIRCASE.replace("down", "quick_start: false, down")
         return texts
 
     _compare(datasets, "files.csv")

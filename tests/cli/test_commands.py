@@ -36,7 +36,7 @@ def test_add_finds_the_pattern_the_columns_and_the_rule_and_never_overwrites(cap
         "level: tiltDeg",
         "correct: not wasWrong",
         "run: Stair No",
-        "staircase: {down: 3, up: 1}",
+        "staircase: {down: 3, up: 1, quick_start: false}",
         "chance: 0.5  # CHECK",
     ):
         assert line in draft
@@ -60,7 +60,7 @@ def test_check_lists_the_problems_of_every_dataset_and_analysis_at_once(capsys):
     printed = capsys.readouterr().err
     for part in (
         'Did you mean "task"',
-        "{down: 3, up: 1}",
+        "{down: 3, up: 1, quick_start: false}",
         'Did you mean "learning"',
         "learning.m: end",
         "figures.f.panels.0",

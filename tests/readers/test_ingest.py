@@ -190,13 +190,28 @@ def test_negative_levels_need_a_declared_scale():
 
 
 def test_a_wrong_staircase_rule_is_caught_and_the_right_one_named():
-    with refuses("breaks the declared staircase rule", "{down: 3, up: 1}"):
+    with refuses("breaks the declared staircase rule", "{down: 3, up: 1, quick_start: false}"):
         read(source_for(study()) + STAIRCASE.replace("down: 3", "down: 2"))
+
+
+def test_a_psychopy_staircase_without_its_quick_start_is_told_what_to_write():
+    source = source_for(study()).replace("files:", "format: psychopy, files:")
+    with refuses("quick_start: false"):
+        read(source + STAIRCASE)
+    assert len(read(source + STAIRCASE.replace("down: 3", "quick_start: false, down: 3")).trials) == len(study())
+
+
+def test_a_rule_that_only_the_first_participants_follow_is_not_recommended():
+    trials = study()
+    late = trials.index >= len(trials) / 2
+    assert (~late).sum() > 4000
+    with refuses("breaks the declared staircase rule", "Check `run`"):
+        read(source_for(trials.assign(level=trials["level"].mask(late, trials["trial"]))) + STAIRCASE)
 
 
 def test_correct_mapped_to_an_error_column_is_caught():
     errors = study().assign(correct=lambda trials: 1 - trials["correct"])
-    with refuses("well below chance", "column of errors", "{down: 3, up: 1}"):
+    with refuses("well below chance", "column of errors", "{down: 3, up: 1, quick_start: false}"):
         read(source_for(errors) + STAIRCASE)
 
 

@@ -43,10 +43,12 @@ def _check_rule(trials: pd.DataFrame, task: Task) -> None:
     if declared.mean() <= 0.002:
         return
     best = best_rule(trials)
-    if declared.mean() > MOST_MISMATCHES or best.mismatch < declared.mean() / 2:
+    # That rule comes from the first trials, and later ones may not follow it.
+    left = mismatch(trials.assign(correct=abs(best.reversed - trials["correct"])), best.staircase, best.harder).mean()
+    if declared.mean() > MOST_MISMATCHES or left < declared.mean() / 2:
         first = trials.loc[declared.idxmax()]
         remedy = "Check `run`, which must tell interleaved staircases apart, and that no trials are filtered out."
-        if best.mismatch <= MOST_MISMATCHES:
+        if left <= MOST_MISMATCHES:
             remedy = f"The data follow `staircase: {describe(best.staircase)}` with `harder: {best.harder}`"
             remedy += (
                 ", if `correct` is reversed: it seems to be mapped to a column of errors." if best.reversed else "."

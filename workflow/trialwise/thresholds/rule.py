@@ -93,6 +93,6 @@ def best_rule(trials: pd.DataFrame) -> Inferred:
 
 
 def describe(rule: Staircase) -> str:
-    """A rule as it is written in a dataset file."""
-    settings = {"down": rule.down, "up": rule.up} | rule.model_dump(exclude_defaults=True)
+    """A rule as it is written in a dataset file. It states `quick_start`, whose default depends on the format."""
+    settings = rule.model_dump(include={"down", "up", "quick_start"}) | rule.model_dump(exclude_defaults=True)
     return "{" + ", ".join(f"{key}: {str(value).lower()}" for key, value in settings.items()) + "}"
