@@ -54,7 +54,7 @@ def _build(datasets: Datasets, size: int, target: str | None) -> pd.DataFrame:
 def _compare(datasets: Datasets, target: str | None = None, steps: str = "") -> None:
     with ThreadPoolExecutor(2) as pool:
         small, large = pool.map(lambda size: _build(datasets, size, target), (1, 10))
-    table = small.join(large, rsuffix=" x10").assign(growth=large["python"] / small["python"])
+    table = small.join(large.add_suffix(" x10")).assign(growth=large["python"] / small["python"])
     print(table[table.index.get_level_values(1).str.match(steps)].round(2).to_string(), flush=True)
 
 

@@ -119,7 +119,7 @@ def test_the_diffusion_model_recovers_a_random_walks_truth():
 def test_the_first_passage_density_integrates_to_the_closed_form_accuracy(drift, boundary, bias):
     upper, lower = (
         integrate.quad(
-            lambda t, side=side: np.exp(densities.first_passage(t, side, drift, boundary, bias, np)),
+            lambda t, side=side: densities.first_passage(t, side, drift, boundary, bias, np),
             0,
             40,
             points=[0.1, 1],

@@ -1,4 +1,4 @@
-"""Log densities of continuous responses. `xp` is NumPy or `jax.numpy`, and `special` the matching special functions."""
+"""Densities of continuous responses, mostly as logs. `xp` is NumPy or `jax.numpy`, with its `special` functions."""
 
 from typing import Any
 
@@ -23,16 +23,18 @@ def exgaussian(y: Any, mu: Any, sigma: Any, tau: Any, xp: Any, special: Any) -> 
 
 
 def first_passage(time: Any, upper: Any, drift: Any, boundary: Any, bias: Any, xp: Any) -> Any:
-    """The drift-diffusion model's density of reaching the upper (1) or lower (0) boundary at a decision time.
+    """The drift-diffusion model's density, not its log, of reaching the upper (1) or lower (0) boundary at a time.
 
     The process starts at `bias` times the boundary, with unit diffusion. Of Navarro and Fuss's (2009) two series, a few
     terms of each give six digits on its own side of the scaled time 1/4.
     """
     drift, start = drift * (1 - 2 * upper), upper + bias * (1 - 2 * upper)
     scaled = time / boundary**2
-    short, long = xp.minimum(scaled, 0.25), xp.maximum(scaled, 0.25)
-    images = start + sum((start + 2 * k) * xp.exp(-2 * k * (start + k) / short) for k in (-1, 1))
-    early = xp.log(xp.maximum(images, 1e-300)) - start**2 / (2 * short) - 1.5 * xp.log(short) - HALF_LOG_2PI
-    modes = sum(k * xp.sin(k * np.pi * start) * xp.exp((1 - k**2) * np.pi**2 / 2 * long) for k in (1, 2, 3, 4))
-    late = xp.log(xp.maximum(np.pi * modes, 1e-300)) - np.pi**2 / 2 * long
-    return xp.where(scaled < 0.25, early, late) - drift * (boundary * start + drift * time / 2) - 2 * xp.log(boundary)
+    is_early, short = scaled < 0.25, xp.minimum(scaled, 0.25)
+    # Functions of each trial take most of a fit's time: the series share their exponentials, and no sine has an answer.
+    decay = xp.exp(xp.where(is_early, -2 * (1 - start) / short, -(np.pi**2) / 2 * scaled))
+    images = start + (start - 2) * decay + (start + 2) * xp.exp(-2 * (1 + start) / short)
+    modes = sum(k * xp.sin(k * np.pi * bias) * (1 - 2 * upper) ** (k + 1) * decay ** (k**2) for k in (1, 2, 3, 4))
+    series = xp.where(is_early, images / (short * xp.sqrt(2 * np.pi * short)), np.pi * modes)
+    exponent = xp.where(is_early, -(start**2) / (2 * short), 0) - drift * (boundary * start + drift * time / 2)
+    return xp.maximum(series, 0) * xp.exp(exponent) / boundary**2

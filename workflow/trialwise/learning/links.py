@@ -301,7 +301,7 @@ def diffusion(context: Context) -> Link:
 
     def log_likelihood(q: Values, axis: Any, answer: Any, xp: Any, _: Any) -> Any:
         deciding = xp.maximum(axis - q["non_decision"], 1e-4)
-        decided = xp.exp(densities.first_passage(deciding, answer, q["drift"], q["boundary"], q["bias"], xp))
+        decided = densities.first_passage(deciding, answer, q["drift"], q["boundary"], q["bias"], xp)
         return xp.log((1 - q["contaminants"]) * decided + (q["contaminants"] + 1e-13) / (2 * longest))
 
     def simulate(q: Values, axis: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
