@@ -36,8 +36,10 @@ class CheckedSampler:
 
     def bend(self) -> None:
         """Follow the pace from now on, however well it seemed to be known."""
-        if not isinstance(self.geometry, Ridge):
-            self.geometry = follow_pace(self.problem, self.full, self.geometry)
+        if isinstance(self.geometry, Ridge):
+            return
+        self.geometry = follow_pace(self.problem, self.full, self.geometry)
+        if isinstance(self.geometry, Ridge):
             self.density = compile_density(self.problem, self.geometry, self.layout)
 
     def sample(self, sampler: Sampler, seed: int) -> tuple[Draws, dict[str, float]]:

@@ -33,6 +33,8 @@ class Point:
     """Of the coefficients and hyperparameters, with the Jacobian of the change of variables."""
     log_marginal: Any
     """Of the hyperparameters, under the approximation."""
+    shared_root: Any
+    """A square root of the shared coefficients' covariance, given the hyperparameters."""
 
 
 @dataclass
@@ -74,16 +76,11 @@ class Geometry:
             personal @ root.T,
             log_prior - ((shared**2).sum() + (personal**2).sum()) / 2,
             log_prior + (products[-1, -1] + (pulled**2).sum()) / 2,
+            (shared_root * sds).T,
         )
 
     def centre(self, hyper: np.ndarray | None = None) -> np.ndarray:
         return np.pad(self.hyper if hyper is None else hyper, (0, self.size - len(self.hyper)))
-
-    def shared_normal(self) -> tuple[np.ndarray, np.ndarray]:
-        """The shared coefficients' mode, and a square root of their covariance, at the hyperparameters' mode."""
-        centre = self.centre()
-        mode, nudges = self.locate(centre).shared, np.eye(len(self.shared_rest), self.size, len(self.hyper))
-        return mode, np.transpose([self.locate(centre + nudge).shared - mode for nudge in nudges])
 
     def predictors(self, position: np.ndarray) -> np.ndarray:
         point = self.locate(position)

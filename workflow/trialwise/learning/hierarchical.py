@@ -32,15 +32,15 @@ class Posterior:
 def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int = 1) -> Posterior:
     source, coefficients = CheckedSampler(problem, seed, threads), problem.coefficients
 
-    def attempt(sampler: Sampler, attempt_seed: int) -> tuple[Posterior, Diagnostics]:
-        if attempt_seed != seed:
-            source.bend()
-        draws, about = source.sample(sampler, attempt_seed)
+    def attempt(sampler: Sampler, seed: int) -> tuple[Posterior, Diagnostics]:
+        draws, about = source.sample(sampler, seed)
         effects = population_effects(problem, draws.hyper, draws.shared)
         units = coefficients.at(unit_rows(problem), draws.shared, draws.own)
         reported = np.stack([effect.draws for effect in effects], axis=-1)
         population = np.concatenate([reported, draws.shared[..., coefficients.shared.spread < 0]], axis=-1)
         diagnostics = Diagnostics.of(population, draws.diverging, np.moveaxis(units, 0, -1))
+        if not diagnostics.passed:
+            source.bend()
         return Posterior(draws, effects, units, about), diagnostics
 
     posterior, diagnostics, sampler = with_retries(attempt, sampler, seed)

@@ -116,7 +116,7 @@ def follow_pace(problem: Problem, layout: Layout, geometry: Geometry, known: flo
     """A ridge if some group's pace has a posterior SD above `known`, and else the geometry as it is."""
     if not (pace := _pace(problem)):
         return geometry
-    root = pace.pick @ geometry.shared_normal()[1]
+    root = pace.pick @ geometry.locate(geometry.centre()).shared_root
     widest = np.linalg.norm(pace.design @ root, axis=1).max()
     values = 2 * MOST_EACH_WAY * (geometry.own_rest.size + len(pace.design) * geometry.shared_rest.size)
     if widest < known or values > MOST_VALUES:

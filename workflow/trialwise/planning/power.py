@@ -76,8 +76,8 @@ def study_problem(groups: list[np.ndarray], task: Task) -> Problem:
 def continuous(problem: Problem, effect: str) -> tuple[float, float, float, float]:
     """The second group's log ratio to the first, its 95% margin, p and log BF10, by Laplace's approximation."""
     geometry, block = approximate(problem, exact(problem)), problem.coefficients.shared
-    index, (mode, root) = block.labels.index(f"{effect}: group"), geometry.shared_normal()
-    mean, sd = mode[index], np.linalg.norm(root[index])
+    index, mode = block.labels.index(f"{effect}: group"), geometry.locate(geometry.centre())
+    mean, sd = mode.shared[index], np.linalg.norm(mode.shared_root[index])
     # The SDs are taken at their mode, so a t distribution allows for their uncertainty.
     df = problem.coefficients.people - 2
     log_bf = np.log(sd / block.prior[index]) + (df + 1) / 2 * np.log1p((mean / sd) ** 2 / df)
