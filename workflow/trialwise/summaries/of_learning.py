@@ -161,7 +161,8 @@ def over_time(panel: settings.FunctionsOverTime, results: Results) -> Plot:
     )
     plot.xscale = "log" if results.dataset.task.scale == "log" and not is_choice else "linear"
     plot.add("gradient", x=functions["level"], y=functions["probability"], low=functions["time"])
-    plot.title = "" if functions["group"].iloc[0] == ALL else functions["group"].iloc[0]
+    group = functions["group"].iloc[0]
+    plot.title = "" if group == ALL else f"Group {group}" if group.isdigit() else group
     plot.caption = (
         f"The psychometric function of the {about['curve'].replace('_', ' ')} model at evenly spaced times, averaged"
         " over participants."
