@@ -41,7 +41,7 @@ def _race(name: str, baselines: list[str]) -> None:
 
 
 def staircases() -> None:
-    """24 x 1,000 staircase trials, exponential curve. With Rscript on the path, brms runs too, for half an hour."""
+    """24 x 1,000 staircase trials, exponential curve. With Rscript on the path, brms runs too, for 17 minutes."""
     _race("staircases", ["pymc"] + ["brms"] * bool(shutil.which("Rscript")))
 
 
