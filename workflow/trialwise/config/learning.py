@@ -88,7 +88,7 @@ class LearningModel(Settings):
     time: Text = "time"
     """The column or expression that is time. `time` is the number of trials so far in that condition."""
     end_at: float | Literal["asymptote"] | None = None
-    """The time that `end` refers to. By default the median participant's last trial."""
+    """The time that `end` refers to. By default the median participant's last trial; for a step, the asymptote."""
     where: Text | None = None
     """The trials to fit. By default those of the trained condition or, where none is known, all."""
     parameters: dict[Name, Annotated[Parameter, shorthand(lambda text: {"formula": text})]] = {}
