@@ -156,27 +156,3 @@ def results_table(caption: str, table: pd.DataFrame) -> Table:
         rows.append([rich("{}", cell) for cell in (title(row), *cells)])
     header = ["Analysis", "*n*", "Estimate [95% CI]", "Statistic", "*p*", "Effect size", "BF~10~"]
     return Table(caption, list(map(rich, header)), rows, [0.21, 0.05, 0.21, 0.17, 0.12, 0.12, 0.12])
-
-
-def effect_fields(row: Any) -> dict[str, Rich]:
-    """A learning model's effect."""
-    if row.status != OK:
-        return dict.fromkeys(["estimate", "ci", "apa"], rich("[{}]", row.status.replace("_", " ")))
-    found = {
-        "estimate": rich("{}", number(row.median)),
-        "ci": rich("95% CrI [{}, {}]", number(row.low), number(row.high)),
-    }
-    found |= {"bf": rich("BF~10~ = {}", bayes_factor(row.log10_bf10))} if pd.notna(row.log10_bf10) else {}
-    return found | {"apa": join(list(found.values()), ", ")}
-
-
-def effects_table(caption: str, effects: pd.DataFrame) -> Table:
-    rows = []
-    for row in effects.itertuples():
-        term = {"sd": "SD of {}", "correlation": "correlation {}"}.get(row.kind, "{}").format(row.term)
-        estimate = f"{number(row.median)} [{number(row.low)}, {number(row.high)}]" if pd.notna(row.median) else ""
-        note = "" if row.status == OK else row.status.replace("_", " ")
-        cells = (row.parameter.replace("_", " "), term, estimate, row.unit, bayes_factor(row.log10_bf10), note)
-        rows.append([rich("{}", cell) for cell in cells])
-    header = ["Parameter", "Term", "Median [95% CrI]", "Unit", "BF~10~", "Note"]
-    return Table(caption, list(map(rich, header)), rows, [0.15, 0.26, 0.23, 0.11, 0.12, 0.13])

@@ -3,47 +3,13 @@
 import pandas as pd
 
 from trialwise.report import apa
+from trialwise.report.model_results import model_attention, model_findings
 from trialwise.report.text import Rich, join, rich
 from trialwise.summaries.panel import Results
 from trialwise.tables import OK, RUN
 
 LOW_RELIABILITY = 0.5
 MOST_FINDINGS = 40
-
-
-def _of_model(name: str, about: dict, effects: pd.DataFrame) -> list[Rich]:
-    values = effects[(effects["kind"] == "value") & (effects["status"] == OK)].set_index(["term", "parameter"])
-    terms = [term for term in values.index.unique("term") if {"start", "end"} <= set(values.loc[term].index)]
-    sentences = []
-    for term in terms[1:] or terms:
-        own = {
-            parameter: rich("{} [{}, {}]", *map(apa.number, (row["median"], row["low"], row["high"])))
-            for parameter, row in values.loc[term].iterrows()
-        }
-        pace = rich(", with a half-life of {}", own["half_life"]) if "half_life" in own else ""
-        who = "the average participant" if term == "population" else term
-        sentences.append(
-            rich(
-                "In model {}, the {} of {} went from {} to {}{}.",
-                name,
-                about["changes"][0].replace("_", " "),
-                who,
-                own["start"],
-                own["end"],
-                pace,
-            )
-        )
-    for row in effects[(effects["kind"] == "transfer") & (effects["status"] == OK)].itertuples():
-        sentences.append(
-            rich(
-                "In model {}, {} ({}) was {}.",
-                name,
-                row.parameter.replace("_", " "),
-                row.term,
-                apa.effect_fields(row)["apa"],
-            )
-        )
-    return sentences
 
 
 def findings(results: Results) -> list[Rich]:
@@ -54,7 +20,7 @@ def findings(results: Results) -> list[Rich]:
         sentences.append(rich("The tables below hold {} more.", len(table) - MOST_FINDINGS))
     for name, model in results.dataset.learning.items():
         if not model.lenient:
-            sentences += _of_model(name, results.fit(name, "about"), results.fit(name, "effects"))
+            sentences += model_findings(name, results.fit(name, "about"), results.fit(name, "effects"))
         if model.compare_with and (comparison := results.fit(name, "comparison"))["preferred"].any():
             best = comparison["model"][comparison["preferred"]].iloc[0]
             sentences.append(rich("Of {} and its rivals, {} is the simplest that predicts as well as any.", name, best))
@@ -160,29 +126,7 @@ def attention(results: Results) -> list[Rich]:
             [f"{row.score} ({apa.decimals(row.reliability, bounded=True)})" for row in poor.itertuples()], ", "
         )
         notes.append(rich("Low split-half reliability weakens any correlation with {}.", listed))
-    for name in dataset.learning:
-        about, effects, checks = (results.fit(name, table) for table in ("about", "effects", "checks"))
-        if about["status"] != OK:
-            notes.append(rich("Model {} has no estimates. {}", name, about["note"]))
-        elif not dataset.learning[name].lenient:
-            if len(vague := effects[(effects["status"] != OK) & (effects["kind"] == "value")]["parameter"].unique()):
-                notes.append(
-                    rich(
-                        "In model {}, the data do not identify {}, at least in some groups.",
-                        name,
-                        join(list(vague), ", ", " or "),
-                    )
-                )
-            missed = ((checks["observed"] < checks["low"]) | (checks["observed"] > checks["high"])).sum()
-            if missed > 0.2 * len(checks):
-                notes.append(
-                    rich(
-                        "Model {} misses the data in {} of {} predictive checks. Try another curve or link.",
-                        name,
-                        missed,
-                        len(checks),
-                    )
-                )
+    notes += model_attention(results)
     for name in dataset.observers:
         notes += _statuses(
             results.read(f"observers/{name}/fits"), f"fits of {name}", "leave their participants out of the comparison"

@@ -8,6 +8,7 @@ import yaml
 
 from trialwise.report import apa, formats
 from trialwise.report.methods import methods
+from trialwise.report.model_results import effect_fields, effects_table
 from trialwise.report.references import WORKS
 from trialwise.report.text import Block, Heading, Rich, Table, rich
 from trialwise.summaries.panel import Results
@@ -33,7 +34,7 @@ def tables(results: Results) -> dict[str, Table]:
         name: apa.results_table(f"{name.title()}.{label}", results.read(name)) for name in ("tests", "correlations")
     }
     found |= {
-        f"model_{name}": apa.effects_table(f"Model {name}.{label}", effects)
+        f"model_{name}": effects_table(f"Model {name}.{label}", effects)
         for name, effects in effects_by_model(results).items()
     }
     return {name: table for name, table in found.items() if table.rows}
@@ -53,7 +54,7 @@ def _values(results: Results, captions: dict[str, str]) -> Iterator[tuple[list[s
         for row in effects.itertuples():
             yield (
                 [f"model_{name}", row.parameter, f"sd {row.term}" if row.kind == "sd" else row.term],
-                apa.effect_fields(row),
+                effect_fields(row),
             )
 
 
