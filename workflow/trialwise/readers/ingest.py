@@ -25,6 +25,7 @@ from trialwise.readers.mapping import Mapped, map_source
 from trialwise.readers.order import in_time_order
 from trialwise.readers.roles import assign_roles
 from trialwise.readers.sanity import check_trials
+from trialwise.readers.schedule import read_schedule
 from trialwise.tables import ADDED, ALL, CELL, LABELS, NUMBERS, as_labels, need
 from trialwise.thresholds.outcome import outcome_column
 
@@ -87,7 +88,7 @@ def ingest(dataset: Dataset, downloads: Path = Path(), simulated: Path | None = 
     rows = rows.assign(**{name: typed(rows[name]) for name in own})
 
     if count:
-        trials = rows = _trials(rows, dataset, found)
+        trials = rows = _trials(rows, dataset, found, notes)
         check_trials(trials, dataset.task)
         if "scores" in dataset.standard and trials["session"].nunique() == 1:
             notes.append(
@@ -96,6 +97,7 @@ def ingest(dataset: Dataset, downloads: Path = Path(), simulated: Path | None = 
             )
     else:
         rows, trials = settle_groups(rows, dataset.design), pd.DataFrame(columns=[*LABELS, *ADDED])
+        trials = trials.astype({"unplanned": bool, "tests_only": bool})
     by_participant = rows.groupby("participant")
     facts = [
         name for name in rows if name not in (*LABELS, *ADDED) and (not count or (name in own and name != "response"))
@@ -169,7 +171,20 @@ def _join(rows: pd.DataFrame, sheet: pd.DataFrame, by: list[str], notes: list[st
     return rows.assign(**dict(joined.items()))
 
 
-def _trials(trials: pd.DataFrame, dataset: Dataset, found: list[Found]) -> pd.DataFrame:
+def _timeouts(trials: pd.DataFrame) -> pd.Series:
+    """The trials without an answer or without a response time, in sources that record these.
+
+    A trial with a `response` was answered, even if no answer counts as correct.
+    """
+
+    def lacks(columns: list[str]) -> pd.Series:
+        has_value = trials[trials.columns.intersection(columns)].notna().any(axis=1)
+        return ~has_value & has_value.groupby(trials["_source"]).transform("any")
+
+    return lacks(["correct", "response"]) | lacks(["rt"])
+
+
+def _trials(trials: pd.DataFrame, dataset: Dataset, found: list[Found], notes: list[str]) -> pd.DataFrame:
     design, has_sessions = dataset.design, "session" in trials
     if has_sessions and trials["session"].isna().any():
         raise InputError(
@@ -186,12 +201,9 @@ def _trials(trials: pd.DataFrame, dataset: Dataset, found: list[Found]) -> pd.Da
         trials["group"] = unify(trials["group"])
     trials["session"] = order_sessions(trials, design.sessions if has_sessions else [])
 
-    # A source that maps no response time has no time-outs; a negative one is a program's code for none.
-    trials["timeout"] = False
-    if "rt" in trials:
+    if "rt" in trials:  # a negative response time is a program's code for none
         trials["rt"] = trials["rt"].where(trials["rt"] >= 0)
-    for name in trials.columns.intersection(["correct", "rt"]):
-        trials["timeout"] |= trials[name].isna() & trials[name].notna().groupby(trials["_source"]).transform("any")
+    trials["timeout"] = _timeouts(trials)
 
     trials = settle_groups(in_time_order(trials, found, design.order_by), design)
     count = trials.groupby(CELL).cumcount()
@@ -202,6 +214,8 @@ def _trials(trials: pd.DataFrame, dataset: Dataset, found: list[Found]) -> pd.Da
         if not has_sessions:
             trials["session"] = as_labels(text(trials["block"]))
     trials["trial"] = trials["trial"].fillna(count + 1) if "trial" in trials else count + 1.0
-    trials["time"] = trials.groupby(["participant", "condition"]).cumcount()
     trials["role"] = assign_roles(trials, design, outcome_column(trials, dataset.task))
+    schedule = read_schedule(trials, design, blocks_are_sessions=not has_sessions)
+    trials = trials.assign(time=schedule.time, unplanned=schedule.unplanned, tests_only=schedule.tests_only)
+    notes += schedule.notes
     return trials[[*LABELS, *(name for name in trials if name not in LABELS)]]

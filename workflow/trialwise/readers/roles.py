@@ -5,6 +5,7 @@ import pandas as pd
 from trialwise.config.sources import Design
 from trialwise.errors import InputError, Problems
 from trialwise.expressions import holds
+from trialwise.readers.schedule import regular_ends
 from trialwise.tables import CELL, TRAINED, as_labels, slug
 
 PAIR = ["participant", "condition"]
@@ -35,7 +36,8 @@ def _trained(cells: pd.DataFrame) -> pd.Series | None:
     """Each participant's trained condition, if the sessions leave no doubt."""
     if (cells.groupby("group")["condition"].nunique() == 1).all():
         return cells.groupby("participant")["condition"].first()
-    between = cells[(cells["session"] > cells["session"].min()) & (cells["session"] < cells["session"].max())]
+    first, last = regular_ends(cells)
+    between = cells[cells["session"].cat.codes.between(first, last, inclusive="neither")]
     practised = between.drop_duplicates(PAIR)
     if (
         practised.empty
