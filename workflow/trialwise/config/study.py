@@ -29,6 +29,8 @@ class Sampler(Settings):
     """Draws per chain."""
     target_accept: Share = 0.85
     """The acceptance rate that sets the step size."""
+    attempts: Annotated[int, Field(ge=1, le=6)] = 4
+    """How often a fit is sampled, each time with more effort, before it counts as failed."""
 
 
 class Style(Settings):

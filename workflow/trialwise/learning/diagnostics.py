@@ -68,11 +68,11 @@ class Diagnostics:
 def with_retries[T](
     attempt: Callable[[Sampler, int], tuple[T, Diagnostics]], sampler: Sampler, seed: int
 ) -> tuple[T, Diagnostics, Sampler]:
-    """Sample up to four times: with smaller steps after divergences, and with more draws after poor mixing."""
+    """Sample until a fit passes: with smaller steps after divergences, and with more draws after poor mixing."""
     most_draws = 8 * sampler.draws
-    for number in range(4):
+    for number in range(sampler.attempts):
         result, diagnostics = attempt(sampler, seed + number)
-        if diagnostics.passed or number == 3 or (number and diagnostics.r_hat > 1.5):
+        if diagnostics.passed or number == sampler.attempts - 1 or (number and diagnostics.r_hat > 1.5):
             break
         log.info("%s; sampling again with more effort", diagnostics)
         mixed = diagnostics.r_hat <= MAX_R_HAT and diagnostics.ess_bulk >= MIN_ESS and diagnostics.participants_mix
