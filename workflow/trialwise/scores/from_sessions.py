@@ -41,7 +41,7 @@ def lapse_controlled(score: LapseControlled, data: Measured) -> pd.Series:
             f'there is no psychometric fit "{score.threshold}". {suggest(score.threshold, fits["name"].unique())}'
         )
     fits = fits[(fits["name"] == score.threshold) & (fits["status"] == OK)]
-    first, last = data.ends(data.cells(score.role)[[*CELL, "group"]].merge(fits, how="left"))
+    first, last = data.ends(data.cells(score.role)[[*CELL, "group", "unplanned"]].merge(fits, how="left"))
     if fits.empty:
         return first["threshold"]
     model = Psychometric(fits["function"].iloc[0], data.task.chance or 0, fits["criterion"].iloc[0])

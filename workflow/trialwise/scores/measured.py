@@ -36,7 +36,9 @@ class Measured:
 
     def ends(self, cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Each participant's first and last session. These are the same for everyone (in a crossover, for everyone
-        with the same sequence), so that a missing post-test is never replaced by an earlier session."""
+        with the same sequence), so that a missing post-test is never replaced by an earlier session. Someone's extra
+        session, or a short last block, is neither."""
+        cells = cells[~cells["unplanned"]]
         position = cells["session"].cat.codes
         planned = position.groupby(cells["group"] if self.crossover else np.zeros(len(cells)))
         first, last = planned.transform("min"), planned.transform("max")

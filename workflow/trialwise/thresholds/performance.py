@@ -76,6 +76,19 @@ def _threshold_variance(cells: pd.DataFrame, runs: pd.DataFrame | None, outcome:
     return per_run / cells["runs"]
 
 
+def _facts(trials: pd.DataFrame) -> pd.DataFrame:
+    """What the design says of each cell."""
+    flags = trials.reindex(columns=["unplanned", "tests_only"], fill_value=False).astype(bool)
+    cells = trials.assign(**dict(flags.items())).groupby(CELL, as_index=False)
+    return cells.agg(
+        group=("group", "first"),
+        role=("role", "first"),
+        time=("time", "mean"),
+        unplanned=("unplanned", "all"),
+        tests_only=("tests_only", "all"),
+    )
+
+
 def measure_performance(
     trials: pd.DataFrame, task: Task, methods: dict[str, ThresholdMethod], intervals: bool = True
 ) -> Performance:
@@ -92,9 +105,7 @@ def measure_performance(
     stairs = all_runs.get(task.threshold or "", all_runs.get("reversals", nothing))
     thresholds = pd.concat(estimates.values() or [nothing], ignore_index=True).reindex(columns=CELL + THRESHOLD_COLUMNS)
 
-    facts = trials.groupby(CELL, as_index=False).agg(
-        group=("group", "first"), role=("role", "first"), time=("time", "mean")
-    )
+    facts = _facts(trials)
     sessions: list[pd.DataFrame] = []
     runs = nothing.rename(columns={"threshold": "value"})
     for outcome in outcomes(trials, task):
