@@ -36,8 +36,8 @@ NULL, REAL, NEITHER = "null hypothesis", "real effect", "neither"
 class Truth:
     kind: str
     state: str
-    """NULL if there is no effect on the scale that is tested. REAL if there is one, and in difficulty too. NEITHER for
-    the rest, such as a starting value, or a gain that goes with the start only because accuracy has a ceiling."""
+    """NULL if there is no effect on the scale that is tested. REAL if there is one that the scenario was given.
+    NEITHER for the rest, such as a starting value, or a gain that goes with the start only because of a ceiling."""
     value: float = np.nan
     """What the interval should cover, in the units in which it is reported."""
     no_effect: float = np.nan
@@ -48,10 +48,10 @@ type Truths = dict[tuple[str, tuple[str, ...]], Truth]
 """By a test's name or a model's parameter, and the groups that the row's term names."""
 
 
-def _state(tested: float, in_difficulty: float) -> str:
+def _state(tested: float, intended: float) -> str:
     if abs(tested) < ROUNDING:
         return NULL
-    return REAL if abs(in_difficulty) > ROUNDING else NEITHER
+    return REAL if abs(intended) > ROUNDING else NEITHER
 
 
 def population(scenario: Scenario) -> People:
@@ -98,7 +98,6 @@ def session_values(scenario: Scenario, true: np.ndarray, people: People) -> np.n
 def ends(scenario: Scenario, group: Group, condition: str = "trained") -> dict[str, np.ndarray]:
     """A group's mean at its start and at its end, on each of these scales.
 
-    - `difficulty`: the simulator's own, in the first and last session.
     - `session`: `session_values` in the first and last planned session.
     - `score`: the same in the data's units, as thresholds or seconds in place of their logs.
     - `trial`: at the first trial and at the last planned one, which is the median participant's last or, for test-only
@@ -113,7 +112,6 @@ def ends(scenario: Scenario, group: Group, condition: str = "trained") -> dict[s
     else:
         score, trial = np.exp(session), true
     return {
-        "difficulty": true.mean(axis=(0, 2)),
         "session": session.mean(axis=0),
         "score": score.mean(axis=0),
         "trial": np.array([trial[:, 0, 0].mean(), trial[:, -1, -1].mean()]),
@@ -123,8 +121,13 @@ def ends(scenario: Scenario, group: Group, condition: str = "trained") -> dict[s
 def gain(scenario: Scenario, group: Group, scale: str, condition: str = "trained") -> float:
     """A group's mean change on one of the scales of `ends`, positive when better."""
     first, last = ends(scenario, group, condition)[scale]
-    rises = scenario.outcome == "accuracy" and scale != "difficulty"
-    return float(last - first if rises else first - last)
+    return float(last - first if scenario.outcome == "accuracy" else first - last)
+
+
+def _intended_gains(scenario: Scenario, condition: str = "trained") -> np.ndarray:
+    """Each group's fall in difficulty, as the scenario states it."""
+    stated = [group.learning if condition == "trained" else group.generalization for group in scenario.groups]
+    return scenario.familiarisation + np.array(stated)
 
 
 def _correlation_state(scenario: Scenario, r: float) -> str:
@@ -148,13 +151,13 @@ def standard_truths(scenario: Scenario) -> Truths:
     truths = {}
     for name, scale, condition in changes:
         tested = [gain(scenario, group, scale, condition) for group in groups]
-        underlying = [gain(scenario, group, "difficulty", condition) for group in groups]
+        intended = _intended_gains(scenario, condition)
         kind = name.replace("_", " ")
-        for suffix, own, own_underlying in zip(suffixes, tested, underlying, strict=True):
-            truths[name + suffix] = Truth(f"{kind} against 0", _state(own, own_underlying))
+        for suffix, own, own_intended in zip(suffixes, tested, intended, strict=True):
+            truths[name + suffix] = Truth(f"{kind} against 0", _state(own, own_intended))
         if len(groups) > 1:
             between = f"{kind} between {len(groups)} groups"
-            truths[f"{name}_by_group"] = Truth(between, _state(np.ptp(tested), np.ptp(underlying)))
+            truths[f"{name}_by_group"] = Truth(between, _state(np.ptp(tested), np.ptp(intended)))
     truths["learning_with_initial"] = Truth(
         "learning with start", _correlation_state(scenario, scenario.start_with_learning)
     )
@@ -210,12 +213,12 @@ def model_truths(scenario: Scenario, model: str) -> Truths:
     truths = {}
     for name in names:
         tested = np.array([_parameter(scenario, group, name, scale) for group in scenario.groups])
-        underlying = np.array([_parameter(scenario, group, name, "difficulty") for group in scenario.groups])
+        intended = _intended_gains(scenario) if name in ("end", "learning") else np.zeros(len(tested))
         for term, weights in _terms(scenario, model).items():
             is_contrast = len(term) == 2
             kind = f"{name}, contrast" if is_contrast else name
             if is_contrast or name == "learning":
-                state = _state(weights @ tested, weights @ underlying)
+                state = _state(weights @ tested, weights @ intended)
                 truths[name, term] = Truth(kind, state, effect_in_units(weights @ tested), effect_in_units(0.0))
             else:
                 truths[name, term] = Truth(kind, NEITHER, value_in_units(weights @ tested))
