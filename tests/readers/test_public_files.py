@@ -17,12 +17,15 @@ from trialwise.thresholds.reversals import average_runs, staircases
 RECIPES = dict(
     re.findall(r"^## (.*?)\n.*?```yaml\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.DOTALL | re.MULTILINE)
 )
+STUDIES = ["bang2019", "cochrane2019", "exports", "pazdera2024"]
 
 
 @pytest.fixture(autouse=True)
 def public_files(folder, mirror):
+    """The files that the recipes name, in one folder. Other studies in the mirror reuse some of their names."""
     Path("data").mkdir()
-    for path in {path.name: path for path in mirror.rglob("*.*")}.values():
+    files = {path.name: path for study in STUDIES for path in (mirror / study).rglob("*.*")}
+    for path in files.values():
         Path("data", path.name).symlink_to(path)
 
 

@@ -4,8 +4,6 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pandas as pd
-
 from trialwise.config.dataset import Dataset
 from trialwise.config.load import dataset_files, load_dataset, load_study
 from trialwise.errors import InputError, Problems, listing, suggest
@@ -14,8 +12,9 @@ from trialwise.readers.fetch import fetch
 from trialwise.readers.ingest import Ingested, ingest
 from trialwise.robustness.chain import Chain
 from trialwise.robustness.check import check_analyses
+from trialwise.scores.bounds import without_limits
 from trialwise.simulation.run import simulate_groups
-from trialwise.tables import OK
+from trialwise.thresholds.performance import Performance
 
 
 def _describe(data: Ingested) -> list[str]:
@@ -45,6 +44,24 @@ def _describe(data: Ingested) -> list[str]:
     return lines + [f"note:         {note}" for note in data.notes]
 
 
+def _describe_performance(performance: Performance) -> list[str]:
+    sessions, lines = performance.sessions, []
+    kinds = {
+        "pooled fit": sessions["pooled_fit"] & sessions["bound"].isna(),
+        "bounds": sessions["bound"].notna(),
+        "unusable": sessions["value"].isna(),
+    }
+    for kind, rows in kinds.items():
+        if rows.any():
+            counts = listing(f"{n} {status}" for status, n in sessions["status"][rows].value_counts().items())
+            lines.append(f"{kind + ':':<14}{counts}, of {len(sessions)} sessions")
+    if strays := performance.staircases["off_track"].sum():
+        lines.append(
+            f"note:         {strays:,} trials lie off their staircase's track, and are left out of its replay."
+        )
+    return lines
+
+
 def _check(dataset: Dataset) -> None:
     with TemporaryDirectory() as folder:
         fetch(dataset.downloads, Path(folder), os.environ.get("TRIALWISE_MIRROR"))
@@ -54,17 +71,15 @@ def _check(dataset: Dataset) -> None:
     print("\n".join(f"  {line}" for line in _describe(data)))
     chain = Chain(data.trials, data.participants)
     evidence = chain.evidence(dataset)
-    statuses = pd.Series(evidence.sessions["status"]).value_counts().drop(OK, errors="ignore")
-    if len(statuses):
-        print(
-            f"  unusable:     {listing(f'{n} {status}' for status, n in statuses.items())}, of {len(evidence.sessions)}"
-            " sessions"
-        )
+    (performance,) = chain.performances.values()
+    for line in _describe_performance(performance):
+        print(f"  {line}")
     print(
         f"  excluded:     {evidence.scores['excluded'].count()} participants, {chain.trials['excluded'].count():,}"
         " trials"
     )
-    print(f"  scores:       {listing(evidence.scores.columns.drop(['participant', 'group', 'excluded']), 25)}")
+    scores = without_limits(evidence.scores.columns.drop(["participant", "group", "excluded"]))
+    print(f"  scores:       {listing(scores, 25)}")
     problems = Problems()
     with problems.gather():
         check_analyses(dataset, chain.trials, evidence)

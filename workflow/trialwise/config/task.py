@@ -80,6 +80,8 @@ class Reversals(Settings):
     method: Literal["reversals"]
     last_reversals: Count | None = None
     """Reversals to average. By default, those of `task.staircase`."""
+    pooled_fit: bool = True
+    """Whether a session with a run that is too short, or at its limit, is fitted to its answers instead."""
 
 
 class PsychometricFit(Settings):
@@ -94,6 +96,10 @@ class PsychometricFit(Settings):
     """Whether the criterion is read off the curve without lapses, or the curve as measured."""
     max_lapse: MaxLapse = 0.1
     """The most by which accuracy at the easiest levels may fall short of 1."""
+    slope: Positive | None = None
+    """A fixed slope, per natural log of the level (Weibull's β) or, on a linear scale, per unit. By default fitted."""
+    pooled_fit: bool = True
+    """Whether a session that its own fit cannot place is fitted with the pooled slope. If not, it has no value."""
 
 
 ThresholdMethod = Annotated[

@@ -42,6 +42,10 @@ class Result:
     status: str = OK
     n: int | None = None
     missing: int | None = None
+    bounds: int | None = None
+    """Participants (or, for a model of sessions, sessions) whose value was only a bound."""
+    bounds_as: str = ""
+    """The `Treatment` that those got."""
     quantity: str = ""
     estimate: float = np.nan
     low: float = np.nan

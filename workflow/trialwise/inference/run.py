@@ -1,8 +1,7 @@
 """Running named analyses, and tabulating their results."""
 
-import json
-import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -11,9 +10,11 @@ import pandas as pd
 
 from trialwise.config import analyses as settings
 from trialwise.errors import InputError, Problems, suggest
-from trialwise.inference import correlations, latent, linear, means
+from trialwise.expressions import find_column
+from trialwise.inference import bounded, correlations, latent, linear, means
 from trialwise.inference.result import CannotRun, Evidence, Result
 from trialwise.inference.standard import standard_correlations, standard_tests
+from trialwise.inference.usage import columns_of, usage
 
 type Analyses = Mapping[str, settings.Test | settings.Association]
 
@@ -49,18 +50,50 @@ def _compared(name: str, analyses: Analyses) -> settings.Correlation:
     return plain[name]
 
 
-def _shrinkage(analysis: settings.Test | settings.Association, data: Evidence) -> str:
-    """A note for an analysis of fitted scores. Testing them on a predictor of their own model would find its effect
-    twice, with no noise left to weigh it against."""
-    words = set(re.findall(r"\w+", json.dumps(list(analysis.model_dump(exclude={"where", "family"}).values()))))
-    covariates = set(getattr(analysis, "controlling", ()))
-    used = [score for score in data.shrunk if score in words]
-    for score in used:
-        if circular := (words - covariates) & set(data.shrunk[score]):
+def _refuse_fitted_scores(analysis: settings.Analysis, data: Evidence) -> None:
+    """A hierarchical fit draws everyone toward the same prediction, and so its scores agree far better than independent
+    measurements would. A test would take that agreement for evidence."""
+    if not data.shrunk:
+        return
+    used = usage(analysis)
+    compared = columns_of(used.measured + used.factors, data.scores)
+    others = columns_of([*used.covariates, *filter(None, [analysis.where])], data.scores)
+    fitted = [name for name in compared + others if name in data.shrunk]
+    for score in fitted:
+        predictors = {find_column(name, data.scores.columns) for name in data.shrunk[score]}
+        if score in compared and (circular := predictors.intersection(compared)):
             raise CannotRun(
                 "circular", f"The model behind {score} already has {min(circular)}. Its effects.csv holds this test."
             )
-    return "Fitted scores are drawn toward their mean and carry no uncertainty, so p is too small." * bool(used)
+    if fitted:
+        raise CannotRun(
+            "fitted_scores",
+            f"The values of {fitted[0]} come from one hierarchical fit, so they are not independent. The model's"
+            " effects.csv has the population's value, and the effect of any predictor that you add to its formula."
+            " Or test the scores of a `maximum_likelihood` fit.",
+        )
+
+
+def _difference(analysis: settings.Difference, analyses: Analyses, data: Evidence) -> list[Result]:
+    first, second = (_compared(name, analyses) for name in (analysis.first, analysis.second))
+    for part in (first, second):
+        _refuse_fitted_scores(part, data)
+        if bounded.prepare(part, data).treatment:
+            raise bounded.has_bounds()
+    return correlations.difference(first, second, data)
+
+
+def _run(analysis: settings.Analysis, data: Evidence) -> list[Result]:
+    run = ANALYSES[type(analysis)]
+    try:
+        _refuse_fitted_scores(analysis, data)
+        prepared = bounded.prepare(analysis, data)
+    except CannotRun:
+        # A mistake in the settings is still an error. With one participant, an analysis reads them and then stops.
+        with suppress(CannotRun):
+            run(analysis, replace(data, scores=data.scores.head(1)))
+        raise
+    return [prepared.describe(result) for result in run(prepared.analysis, prepared.data)]
 
 
 def run_analyses(analyses: Analyses, data: Evidence, section: str = "tests") -> list[tuple[str, Result]]:
@@ -68,13 +101,10 @@ def run_analyses(analyses: Analyses, data: Evidence, section: str = "tests") -> 
     for name, analysis in analyses.items():
         with problems.gather(f"{section}.{name}"):
             try:
-                shrinkage = _shrinkage(analysis, data)
                 if isinstance(analysis, settings.Difference):
-                    first, second = (_compared(n, analyses) for n in (analysis.first, analysis.second))
-                    found = correlations.difference(first, second, data)
+                    found = _difference(analysis, analyses, data)
                 else:
-                    found = ANALYSES[type(analysis)](analysis, data)
-                found = [replace(result, note=f"{result.note} {shrinkage}".strip()) for result in found]
+                    found = _run(analysis, data)
             except CannotRun as reason:
                 found = [
                     replace(reason.result, analysis=getattr(analysis, "test", None) or getattr(analysis, "method", ""))
@@ -92,7 +122,7 @@ def tabulate(results: list[tuple[str, Result]]) -> pd.DataFrame:
             row["log10_bf10"] = bayes.log_bf(bayes.width) / np.log(10)
             row |= {"prior": bayes.prior.format(f"{bayes.width:.4g}"), "h0": bayes.h0, "h1": bayes.h1}
         rows.append(row)
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"n": "Int64", "missing": "Int64"})
+    return pd.DataFrame(rows, columns=COLUMNS).astype({"n": "Int64", "missing": "Int64", "bounds": "Int64"})
 
 
 @dataclass

@@ -7,6 +7,7 @@ from trialwise.config.task import Task
 from trialwise.errors import InputError, Problems
 from trialwise.thresholds.outcome import has_thresholds, outcome_of
 from trialwise.thresholds.rule import best_rule, describe, mismatch
+from trialwise.thresholds.track import off_track
 
 MOST_MISMATCHES = 0.05
 CHANCE_ALPHA = 1e-4
@@ -45,9 +46,15 @@ def _check_rule(trials: pd.DataFrame, task: Task) -> None:
     best = best_rule(trials)
     # That rule comes from the first trials, and later ones may not follow it.
     left = mismatch(trials.assign(correct=abs(best.reversed - trials["correct"])), best.staircase, best.harder).mean()
-    if declared.mean() > MOST_MISMATCHES or left < declared.mean() / 2:
+    # Catch trials are no fault of the rule, unless another rule explains the levels as they are.
+    on_track = trials[~off_track(trials, task.staircase, task.harder)]
+    unexplained = mismatch(on_track, task.staircase, task.harder).mean()
+    if unexplained > MOST_MISMATCHES or left < declared.mean() / 2:
         first = trials.loc[declared.idxmax()]
-        remedy = "Check `run`, which must tell interleaved staircases apart, and that no trials are filtered out."
+        remedy = (
+            "Check `run`, which must tell interleaved staircases apart, and that the source's `where` keeps every trial"
+            " that moved the staircase, and no others."
+        )
         if left <= MOST_MISMATCHES:
             remedy = f"The data follow `staircase: {describe(best.staircase)}` with `harder: {best.harder}`"
             remedy += (

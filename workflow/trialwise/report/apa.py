@@ -130,7 +130,7 @@ def sentence(row: Any) -> Rich:
     estimate = (
         rich("{} was {}, {}", row.quantity, parts["estimate"], parts["ci"])
         if "estimate" in parts
-        else rich("{} could not be estimated", row.quantity)
+        else rich("{} has no estimate", row.quantity)
     )
     tested = join([parts[name] for name in ("statistic", "p", "bf") if name in parts], ", ")
     verdict = rich(" This is {} ({}).", ", with ".join(verdicts), tested) if verdicts else ""

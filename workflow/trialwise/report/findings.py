@@ -2,11 +2,13 @@
 
 import pandas as pd
 
+from trialwise.config.task import Reversals
 from trialwise.report import apa
 from trialwise.report.model_results import model_attention, model_findings
 from trialwise.report.text import Rich, join, rich
 from trialwise.summaries.panel import Results
-from trialwise.tables import OK, RUN
+from trialwise.tables import OK
+from trialwise.thresholds.reversals import has_mean
 
 LOW_RELIABILITY = 0.5
 MOST_FINDINGS = 40
@@ -51,8 +53,8 @@ def findings(results: Results) -> list[Rich]:
     return sentences
 
 
-def _statuses(table: pd.DataFrame, what: str, consequence: str) -> list[Rich]:
-    faults = table[~table["status"].isin([OK, "excluded"])].groupby("status")["participant"]
+def _statuses(table: pd.DataFrame, what: str, consequence: str, rows: pd.Series | bool = True) -> list[Rich]:
+    faults = table[~table["status"].isin([OK, "excluded"]) & rows].groupby("status")["participant"]
     return [
         rich(
             "{} of {} {} have the status {} (participants {}{}), and {}.",
@@ -87,7 +89,10 @@ def _of_analyses(table: pd.DataFrame) -> list[Rich]:
                 join(list(own["name"].unique()), ", "),
             )
         )
-    for note, own in table[table["note"].str.contains("biases r|p is too small|redundant")].groupby("note"):
+    for count, own in table[(table["status"] == OK) & (table["bounds"] > 0)].groupby("bounds"):
+        names = join(list(own["name"].unique()), ", ")
+        notes.append(rich("Values that are only bounds enter {} ({} in each).", names, count))
+    for note, own in table[table["note"].str.contains("biases r|redundant")].groupby("note"):
         notes.append(rich("{}: {}", join(list(own["name"].unique()), ", "), note))
     if "p_everyone" in table:
         flips = table[
@@ -107,13 +112,39 @@ def _of_analyses(table: pd.DataFrame) -> list[Rich]:
     return notes
 
 
+def _of_performance(results: Results) -> list[Rich]:
+    sessions, stairs = results.evidence.sessions, results.read("staircases")
+    stairs = stairs[stairs["participant"].isin(sessions["participant"])]
+    notes = []
+    if strays := stairs["off_track"].sum():
+        notes.append(
+            rich(
+                "{:,} trials in {} of {} staircases lie off the track, as catch trials do, and are left out of the"
+                " replay.",
+                strays,
+                (stairs["off_track"] > 0).sum(),
+                len(stairs),
+            )
+        )
+    method = results.dataset.thresholds[results.dataset.task.threshold or ""]
+    if isinstance(method, Reversals) and not method.pooled_fit:
+        notes += _statuses(stairs, "staircases", "are left out of their sessions' means", ~has_mean(stairs))
+        notes += _statuses(stairs, "staircases", "count in their sessions' means as they are", has_mean(stairs))
+    is_bound = sessions["bound"].notna()
+    fates = {
+        "are estimated from the answers with the pooled slope": sessions["pooled_fit"] & ~is_bound,
+        "are kept as bounds": is_bound,
+        "count as missing": sessions["value"].isna(),
+    }
+    for fate, rows in fates.items():
+        notes += _statuses(sessions, "session values", fate, rows)
+    return notes
+
+
 def attention(results: Results) -> list[Rich]:
     dataset = results.dataset
     notes = [rich("{}", note) for note in results.read("notes")]
-    notes += _statuses(
-        results.read("staircases")[[*RUN, "status"]], "staircases", "are left out of their sessions' means"
-    )
-    notes += _statuses(results.evidence.sessions, "session values", "count as missing")
+    notes += _of_performance(results)
     notes += _of_analyses(results.analyses)
     reliability = results.read("reliability")
     used = (

@@ -80,9 +80,17 @@ def _quality(results: Results) -> pd.DataFrame:
         )
         for title, (column, summary) in {"accuracy": ("correct", "mean"), "median_rt": ("rt", "median")}.items():
             table = table.assign(**{title: own[column].agg(summary)}) if column in trials else table
-        for title, source in {"unusable_runs": "staircases", "unusable_sessions": "sessions"}.items():
-            if len(rows := results.read(source)):
-                table[title] = (rows["status"] != OK).groupby(rows["participant"]).sum()
+        stairs, sessions = results.read("staircases"), results.read("sessions")
+        if len(stairs):
+            table["flagged_runs"] = (stairs["status"] != OK).groupby(stairs["participant"]).sum()
+        kinds = {
+            "pooled_fits": sessions["pooled_fit"],
+            "bounds": sessions["bound"].notna(),
+            "unusable_sessions": sessions["value"].isna(),
+        }
+        for title, rows in kinds.items():
+            if rows.any():
+                table[title] = rows.groupby(sessions["participant"]).sum()
     return table.assign(excluded=scores["excluded"]).reset_index()
 
 

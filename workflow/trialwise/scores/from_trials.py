@@ -1,7 +1,5 @@
 """Scores that summarise a participant's trials."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -9,6 +7,8 @@ from scipy.special import ndtri
 from trialwise.config.scores import Relation, Summary, Weights
 from trialwise.errors import InputError
 from trialwise.expressions import evaluate, measure, select, truth
+from trialwise.scores.bounds import without_limits
+from trialwise.scores.weights import bounded_weights
 from trialwise.tables import kept, slug
 
 MAX_CELLS = 2000
@@ -64,42 +64,6 @@ def relation(score: Relation, trials: pd.DataFrame) -> pd.Series | pd.DataFrame:
 
 
 def weights(score: Weights, trials: pd.DataFrame) -> pd.DataFrame:
-    """Missing for a participant whose weights the data do not determine, as under perfect separation."""
-    from scipy.optimize import minimize
-    from statsmodels.discrete.discrete_model import Logit, Probit
-
-    design = pd.DataFrame({"intercept": 1.0}, trials.index)
-    for name in score.predictors:
-        design[slug(name)] = measure(name, trials)
-    for name in score.previous:  # before any filter: the trial before is the one that the participant saw
-        design[slug("previous", name)] = (
-            measure(name, trials).groupby([trials["participant"], trials["session"]]).shift()
-        )
-    if design.shape[1] <= len(score.predictors) + len(score.previous):
-        raise InputError("two predictors would get the same name. Map one as a column of its own.")
-    chosen = select(score.where, kept(trials))
-    data = design.loc[chosen.index].assign(**{" outcome": truth(evaluate(score.of, chosen))}).dropna()
-    penalty = score.l2 * (design.columns != "intercept")
-
-    def fit(own: pd.DataFrame) -> pd.Series:
-        y, x = own.iloc[:, -1].to_numpy(), own.iloc[:, :-1].to_numpy()
-        unit = np.sqrt((x**2).mean(axis=0)).clip(1e-300)
-        x, ridge = x / unit, penalty / unit.clip(1e-100) ** 2
-        if np.ptp(y) == 0 or np.linalg.matrix_rank(np.vstack([x, np.diag(ridge > 0)])) < len(unit):
-            return pd.Series(np.nan, design.columns)
-        model = (Logit if score.link == "logit" else Probit)(y, x, check_rank=False)
-        with warnings.catch_warnings(action="ignore"):
-            best = minimize(
-                lambda w: ridge @ w**2 / 2 - model.loglike(w),
-                np.zeros(len(unit)),
-                jac=lambda w: ridge * w - model.score(w),
-                hess=lambda w: np.diag(ridge) - model.hessian(w),
-                method="trust-exact",
-                options={"gtol": 1e-7},
-            )
-        # Under separation the likelihood goes flat as a weight runs off to infinity.
-        determined = np.isfinite(best.hess).all() and np.linalg.eigvalsh(best.hess)[0] > 1e-4
-        return pd.Series(best.x / unit if determined else np.nan, design.columns)
-
-    fits = {participant: fit(own) for participant, own in data.groupby(trials["participant"])}
-    return pd.DataFrame(fits, design.columns).T
+    """A column for each regression weight, without the limits of those that are bounds."""
+    found = bounded_weights(score, trials)
+    return found[without_limits(found.columns)]

@@ -8,6 +8,7 @@ import pandas as pd
 from trialwise.config.task import Task
 from trialwise.errors import InputError, suggest
 from trialwise.expressions import find_column
+from trialwise.scores.bounds import Bounded, calculate
 from trialwise.tables import TRAINED
 from trialwise.thresholds.outcome import Outcome
 from trialwise.thresholds.performance import outcomes
@@ -34,6 +35,11 @@ class Measured:
         cells = of_role(self.sessions[self.sessions["measure"] == outcome.name], role)
         return cells.assign(value=outcome.scale.magnitude(cells["value"]))
 
+    def values(self, cells: pd.DataFrame, outcome: Outcome | None = None) -> Bounded:
+        """The values of some rows from `cells`, with limits for those that are bounds."""
+        least = 0 if (outcome or self.outcomes[0]).scale.multiplicative else -np.inf
+        return Bounded.one_sided(cells["value"], cells["bound"], least)
+
     def ends(self, cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Each participant's first and last session. These are the same for everyone (in a crossover, for everyone
         with the same sequence), so that a missing post-test is never replaced by an earlier session. Someone's extra
@@ -56,8 +62,9 @@ def of_role(cells: pd.DataFrame, name: str) -> pd.DataFrame:
     raise InputError(f'there is no role or condition "{name}". {suggest(name, dict.fromkeys(known))}{hint}')
 
 
-def improvement(early: pd.Series, late: pd.Series, outcome: Outcome, relative: bool = False) -> pd.Series:
+def improvement(early: Bounded, late: Bounded, outcome: Outcome, relative: bool = False) -> Bounded:
     """A difference above 0, or a ratio above 1, when performance got better."""
+    sign = outcome.scale.sign
     if relative:
-        return (early.where(early > 0) / late.where(late > 0)) ** outcome.scale.sign
-    return (early - late) * outcome.scale.sign
+        return calculate(lambda one, other: (one.where(one > 0) / other.where(other > 0)) ** sign, early, late)
+    return calculate(lambda one, other: (one - other) * sign, early, late)

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from trialwise.scores.bounds import Bounded, calculate
 from trialwise.scores.measured import Measured, improvement
 from trialwise.tables import TRAINED, kept, slug
+from trialwise.thresholds.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -41,28 +43,33 @@ def roles_in(sessions: pd.DataFrame) -> list[Role]:
     ]
 
 
-def standard_scores(data: Measured) -> dict[str, pd.Series]:
-    scores: dict[str, pd.Series] = {}
-    by_session: dict[str, pd.Series] = {}
+def _role_scores(role: Role, outcome: Outcome, data: Measured, earlier: dict[str, Bounded]) -> dict[str, Bounded]:
+    initial, final = (data.values(end, outcome) for end in data.ends(data.cells(role.name, outcome)))
+    change = improvement(initial, final, outcome)
+    scores = {role.score("initial"): initial, role.score("final"): final, role.change: change}
+    if role.is_transfer:
+        scores[role.score("relative_generalization")] = calculate(
+            lambda transfer, learning: transfer / learning.where(learning != 0), change, earlier[role.trained.change]
+        )
+    else:
+        scores[role.score("relative_learning")] = improvement(initial, final, outcome, relative=True)
+    if outcome.scale.kind == "db":
+        initial, final = calculate(outcome.scale.level, initial), calculate(outcome.scale.level, final)
+        scores[role.score("initial") + "_db"], scores[role.score("final") + "_db"] = initial, final
+        scores[role.change + "_db"] = improvement(initial, final, outcome)
+    return scores
+
+
+def standard_scores(data: Measured) -> dict[str, Bounded]:
+    scores: dict[str, Bounded] = {}
+    by_session: dict[str, Bounded] = {}
     outcomes = {outcome.name: outcome for outcome in data.outcomes}
     for role in roles_in(data.sessions):
         outcome = outcomes[role.measure]
-        cells = data.cells(role.name, outcome)
-        initial, final = (end["value"] for end in data.ends(cells))
-        change = improvement(initial, final, outcome)
-        scores |= {role.score("initial"): initial, role.score("final"): final, role.change: change}
-        if role.is_transfer:
-            learning = scores[role.trained.change]
-            scores[role.score("relative_generalization")] = change / learning.where(learning != 0)
-        else:
-            scores[role.score("relative_learning")] = improvement(initial, final, outcome, relative=True)
-        if outcome.scale.kind == "db":
-            initial, final = outcome.scale.level(initial), outcome.scale.level(final)
-            scores[role.score("initial") + "_db"], scores[role.score("final") + "_db"] = initial, final
-            scores[role.change + "_db"] = improvement(initial, final, outcome)
-        for session, own in cells.groupby("session"):
-            name = slug(role.measure, *[role.name] * (role.name != TRAINED), session)
-            by_session[name] = own.set_index("participant")["value"]
+        scores |= _role_scores(role, outcome, data, scores)
+        prefix = [role.measure] if role.name == TRAINED else [role.measure, role.name]
+        for session, own in data.cells(role.name, outcome).groupby("session"):
+            by_session[slug(*prefix, session)] = data.values(own.set_index("participant"), outcome)
     if "correct" in data.trials:
-        scores["accuracy"] = kept(data.trials).groupby("participant")["correct"].mean()
+        scores["accuracy"] = Bounded.exact(kept(data.trials).groupby("participant")["correct"].mean())
     return scores | by_session

@@ -10,10 +10,15 @@ from trialwise import expressions
 from trialwise.config import scores as settings
 from trialwise.errors import InputError, Problems, suggest
 from trialwise.scores import from_sessions, from_trials
+from trialwise.scores.bounds import LOWER, UPPER, Bounded, measure_bounded, table_of, without_limits
 from trialwise.scores.measured import Measured
 from trialwise.scores.standard import standard_scores
+from trialwise.scores.weights import bounded_weights
 
 FEWEST_CELLS = 3
+
+type Values = pd.Series | Bounded | pd.DataFrame
+"""A score's values by participant. A data frame has a column for each cell, and those cells' limits."""
 
 
 class Scores:
@@ -24,19 +29,22 @@ class Scores:
         self.table = data.participants.set_index(data.participants["participant"].astype("str").rename(None))
         self.cells: dict[str, list[str]] = {}
 
-    def add(self, scores: dict[str, pd.Series | pd.DataFrame]) -> None:
+    def add(self, scores: dict[str, Values]) -> None:
         columns: dict[str, pd.Series] = {}
         for name, values in scores.items():
-            values = values.set_axis(values.index.astype("str")).reindex(self.table.index).astype(float)
             if isinstance(values, pd.DataFrame):
-                self.cells[name] = list(values.columns)
+                self.cells[name] = without_limits(values.columns)
                 columns |= dict(values.add_prefix(f"{name}_").items())
             else:
-                columns[name] = values
+                columns |= values.columns(name) if isinstance(values, Bounded) else {name: values}
         if taken := [name for name in columns if name in (*self.data.participants, "excluded", "excluded_by")]:
             raise InputError(f'"{taken[0]}" is both a score and a participant column. Rename one.')
-        added = pd.DataFrame(columns, self.table.index).replace([np.inf, -np.inf], np.nan)
-        self.table = pd.concat([self.table.drop(columns=added.columns, errors="ignore"), added], axis=1)
+        aligned = {name: values.set_axis(values.index.astype("str")) for name, values in columns.items()}
+        added = pd.DataFrame(aligned, self.table.index).astype(float)
+        names = without_limits(added.columns)
+        added = added.mask(np.isinf(added) & added.columns.isin(names))
+        replaced = [name + suffix for name in names for suffix in ("", LOWER, UPPER)]
+        self.table = pd.concat([self.table.drop(columns=replaced, errors="ignore"), added], axis=1)
 
     def shared_cells(self, names: list[str]) -> list[str]:
         for name in names:
@@ -47,15 +55,15 @@ class Scores:
             raise InputError(f"{' and '.join(names)} have no cells in common.")
         return shared
 
-    def evaluate(self, formula: str) -> pd.Series | pd.DataFrame:
+    def evaluate(self, formula: str) -> Values:
         split = [name for name in expressions.names(formula) if name in self.cells]
         if not split:
-            return expressions.measure(formula, self.table)
-        views = {
-            cell: self.table.assign(**{name: self.table[f"{name}_{cell}"] for name in split})
-            for cell in self.shared_cells(split)
-        }
-        return pd.DataFrame({cell: expressions.measure(formula, view) for cell, view in views.items()})
+            return measure_bounded(formula, self.table)
+        by_cell = {}
+        for cell in self.shared_cells(split):
+            view = table_of({name: Bounded.column(f"{name}_{cell}", self.table) for name in split})
+            by_cell[cell] = measure_bounded(formula, self.table.assign(**dict(view.items())))
+        return table_of(by_cell)
 
 
 def _consistency(score: settings.Consistency, scores: Scores) -> pd.Series:
@@ -63,16 +71,18 @@ def _consistency(score: settings.Consistency, scores: Scores) -> pd.Series:
     one, other = (
         scores.table[[f"{name}_{c}" for c in cells]].set_axis(cells, axis=1) for name in (score.of, score.against)
     )
+    limits = [f"{name}_{cell}{LOWER}" for name in (score.of, score.against) for cell in cells]
+    one = one[scores.table.reindex(columns=limits).isna().all(axis=1)].reindex(one.index)  # r has no bound of its own
     one, other = one.where(other.notna()), other.where(one.notna())
     defined = (one.count(axis=1) >= FEWEST_CELLS) & (one.nunique(axis=1) > 1) & (other.nunique(axis=1) > 1)
     return one[defined].corrwith(other[defined], axis=1)
 
 
-MEASURES: dict[type, Callable[[Any, Scores], pd.Series | pd.DataFrame]] = {
+MEASURES: dict[type, Callable[[Any, Scores], Values]] = {
     settings.Formula: lambda score, scores: scores.evaluate(score.of),
     settings.Summary: lambda score, scores: from_trials.summary(score, scores.data.trials),
     settings.Relation: lambda score, scores: from_trials.relation(score, scores.data.trials),
-    settings.Weights: lambda score, scores: from_trials.weights(score, scores.data.trials),
+    settings.Weights: lambda score, scores: bounded_weights(score, scores.data.trials),
     settings.Consistency: _consistency,
     settings.Learning: lambda score, scores: from_sessions.learning(score, scores.data),
     settings.PredictedLearning: lambda score, scores: from_sessions.predicted_learning(score, scores.data),

@@ -17,6 +17,8 @@ Z_95 = 1.959964
 # Bounds on the threshold and the log slope, with ease in units of the cell's own range of levels.
 REACH = 3.0
 LOG_SLOPE = (np.log(0.3), np.log(100))
+# Each start's distance from the typical level, its log slope, and its share of the largest lapse rate.
+STARTS = [(0, 1, 0.1), (-0.1, 2.5, 0.5), (0.15, 2, 0.1)]
 
 
 @dataclass
@@ -30,6 +32,7 @@ class _Counts:
     model: Psychometric
     lapses_included: bool
     max_lapse: float
+    fixed_slope: bool
 
     def probability(self, theta: np.ndarray, rows: np.ndarray) -> np.ndarray:
         threshold, slope, lapse = theta[:, 0], np.exp(theta[:, 1]), theta[:, 2]
@@ -41,10 +44,12 @@ class _Counts:
         )
 
     def maximise(
-        self, theta: np.ndarray, active: np.ndarray, free: list[bool]
+        self, theta: np.ndarray, active: np.ndarray, fixed_threshold: bool = False
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Damped Fisher scoring within the bounds: the estimates, their log-likelihood, and which did not settle."""
-        low, high = np.array([[-REACH, REACH], LOG_SLOPE, [0, self.max_lapse]]).T
+        log_slope = (-np.inf, np.inf) if self.fixed_slope else LOG_SLOPE
+        low, high = np.array([[-REACH, REACH], log_slope, [0, self.max_lapse]]).T
+        free = np.array([not fixed_threshold, not self.fixed_slope, True])
         theta, active = np.clip(theta, low, high), active.copy()
         best, damping = np.full(len(theta), -np.inf), np.full(len(theta), 1e-2)
         for _ in range(300):
@@ -75,7 +80,7 @@ class _Counts:
             trusted = gain > 0.15 * np.vecdot(score, proposal - theta)
             theta[gain > 0], best = proposal[gain > 0], best + np.maximum(gain, 0)
             damping = np.clip(np.where(trusted, damping / 4, damping * 6), 1e-8, 1e9)
-            active &= (np.abs(gain) > (1e-7 if all(free) else 1e-4)) & (damping < 1e9)
+            active &= (np.abs(gain) > (1e-4 if fixed_threshold else 1e-7)) & (damping < 1e9)
         return theta, best, active
 
     def bound(self, theta: np.ndarray, peak: np.ndarray, active: np.ndarray, sign: int) -> np.ndarray:
@@ -85,7 +90,7 @@ class _Counts:
         active, point = active.copy(), theta.copy()
         for _ in range(25):
             point[:, 0] = theta[:, 0] + sign * distance
-            point, height, _ = self.maximise(point, active, [False, True, True])
+            point, height, _ = self.maximise(point, active, fixed_threshold=True)
             z = np.sqrt(2 * np.clip(peak - np.where(active, height, peak), 1e-6, None))
             inside = np.where(active & (z < Z_95), distance, inside)
             outside = np.where(active & (z >= Z_95), distance, outside)
@@ -142,13 +147,15 @@ def fit_cells(trials: pd.DataFrame, task: Task, method: PsychometricFit, interva
         model,
         method.lapses == "included",
         method.max_lapse,
+        method.slope is not None,
     )
     typical = np.bincount(cell, np.clip(data.ease, -0.5, 0.5) * data.total, len(cells)) / cells["trials"].to_numpy()
-    starts = [(0, 1, 0.1), (-0.1, 2.5, 0.5), (0.15, 2, 0.1)]
-    tries = [
-        data.maximise(np.outer(typical, [1, 0, 0]) + np.multiply(start, [1, 1, method.max_lapse]), fitted, [True] * 3)
-        for start in starts
-    ]
+    tries = []
+    for start in STARTS:
+        theta = np.outer(typical, [1, 0, 0]) + np.multiply(start, [1, 1, method.max_lapse])
+        if method.slope:
+            theta[:, 1] = np.log(method.slope * span)
+        tries.append(data.maximise(theta, fitted))
     winner = np.argmax([height for _, height, _ in tries], axis=0), np.arange(len(cells))
     theta, peak, unsettled = (np.array(part)[winner] for part in zip(*tries, strict=True))
     peak = np.where(fitted, peak, 0)

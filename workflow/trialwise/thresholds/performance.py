@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from trialwise.config.task import Reversals, Task, ThresholdMethod
+from trialwise.config.task import PsychometricFit, Reversals, Task, ThresholdMethod
 from trialwise.errors import Problems
 from trialwise.tables import CELL, OK, RUN, kept
 from trialwise.thresholds.fits import Z_95, fit_cells
 from trialwise.thresholds.outcome import Outcome, has_thresholds, outcome_of
-from trialwise.thresholds.reversals import average_runs, staircases
+from trialwise.thresholds.pooled import PooledFit
+from trialwise.thresholds.reversals import average_runs, has_mean, staircases
 
 THRESHOLD_COLUMNS = [
     "name",
@@ -19,6 +20,8 @@ THRESHOLD_COLUMNS = [
     "low",
     "high",
     "status",
+    "bound",
+    "pooled_fit",
     "criterion",
     "lapses",
     "function",
@@ -27,6 +30,7 @@ THRESHOLD_COLUMNS = [
     "runs",
     "trials",
 ]
+SESSION_COLUMNS = ["status", "measure", "value", "bound", "pooled_fit", "variance"]
 
 
 @dataclass
@@ -34,10 +38,11 @@ class Performance:
     staircases: pd.DataFrame
     thresholds: pd.DataFrame
     sessions: pd.DataFrame
-    """A row per cell and `measure`, the dataset's outcome first: `value` (missing unless `status` is ok), the mean
-    `time`, and the sampling `variance` of the value on the outcome's additive scale."""
+    """A row per cell and `measure`, the dataset's outcome first: `value`, the mean `time`, and the sampling
+    `variance` of the value on the outcome's additive scale. `bound` is a `Bound` where the value is only that, and
+    `pooled_fit` marks the values that needed the pooled slope."""
     runs: pd.DataFrame
-    """The dataset's outcome, as `value`, for each run that has one."""
+    """The dataset's outcome, as `value` and `bound`, for each run that has one."""
 
 
 def outcomes(trials: pd.DataFrame, task: Task) -> list[Outcome]:
@@ -49,10 +54,14 @@ def outcomes(trials: pd.DataFrame, task: Task) -> list[Outcome]:
 
 def outcome_trials(trials: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     """The trials that measure an outcome. Response times are those of correct answers."""
-    trials = kept(trials).dropna(subset=[outcome.column, *["correct"] * (outcome.name == "threshold")])
+    trials = kept(trials).dropna(subset=["level", "correct"] if outcome.name == "threshold" else outcome.column)
     if outcome.name == "rt":
         trials = trials[(trials["rt"] > 0) & (trials.get("correct", 1) != 0)]
     return trials
+
+
+def _unbounded(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(bound=pd.Series(None, table.index, dtype="str"), pooled_fit=False)
 
 
 def _summarise(trials: pd.DataFrame, outcome: Outcome, by: list[str]) -> pd.DataFrame:
@@ -60,20 +69,62 @@ def _summarise(trials: pd.DataFrame, outcome: Outcome, by: list[str]) -> pd.Data
     trials = outcome_trials(trials, outcome)
     grouped = trials.assign(additive=outcome.additive(trials[outcome.column])).groupby(by, as_index=False)
     table = grouped.agg(value=(outcome.column, summary), error=("additive", "sem"))
-    return table.assign(status=OK, variance=inefficiency * table.pop("error") ** 2)
+    return _unbounded(table.assign(status=OK, variance=inefficiency * table.pop("error") ** 2))
 
 
 def _threshold_variance(cells: pd.DataFrame, runs: pd.DataFrame | None, outcome: Outcome) -> pd.Series:
+    ends = cells.reindex(columns=["low", "high"]).where(lambda ends: np.isfinite(ends) & outcome.scale.measurable(ends))
+    of_fit = ((outcome.additive(ends["high"]) - outcome.additive(ends["low"])) / (2 * Z_95)) ** 2
     if runs is None:
-        ends = cells.reindex(columns=["low", "high"]).where(
-            lambda ends: np.isfinite(ends) & outcome.scale.measurable(ends)
-        )
-        return ((outcome.additive(ends["high"]) - outcome.additive(ends["low"])) / (2 * Z_95)) ** 2
+        return of_fit
     # Differences between successive runs hold their noise, and little of the learning within a session.
     runs = runs[runs["status"] == OK].sort_values("time")
     jumps = runs.assign(jump=outcome.additive(runs["threshold"])).set_index(CELL)["jump"].groupby(CELL).diff() ** 2 / 2
     per_run = cells.join(jumps.groupby(CELL).mean(), on=CELL)["jump"].fillna(jumps.mean())
-    return per_run / cells["runs"]
+    return of_fit.where(cells["pooled_fit"], per_run / cells["runs"])
+
+
+def _refit(table: pd.DataFrame, wanted: pd.DataFrame, pooled: PooledFit) -> pd.DataFrame:
+    """The table, with the pooled fit's estimates for those of the wanted rows that it can place."""
+    found = pooled.estimate(wanted).assign(pooled_fit=True)
+    return pd.concat([table.drop(found.index), table.loc[found.index].assign(**dict(found.items()))]).sort_index()
+
+
+def _fitted(trials: pd.DataFrame, task: Task, method: PsychometricFit, intervals: bool) -> pd.DataFrame:
+    """Each cell's own psychometric fit or, where that fails or leaves the tested levels, the pooled fit."""
+    cells = _unbounded(fit_cells(trials, task, method, intervals))
+    wanted = cells.loc[cells["status"] != OK, CELL]
+    if not method.pooled_fit or wanted.empty:
+        return cells
+    return _refit(cells, wanted, PooledFit(kept(trials).dropna(subset=["level", "correct"]), task, method))
+
+
+def _staircase_fit(trials: pd.DataFrame, task: Task) -> PooledFit:
+    """A fit that measures what reversals do: the level at which accuracy, lapses included, is the convergence point."""
+    assert task.staircase
+    answered, criterion = kept(trials).dropna(subset="level"), task.staircase.convergence
+    if task.staircase.no_answer == "wrong":
+        answered = answered.fillna({"correct": 0})
+    method = PsychometricFit(method="psychometric", criterion=criterion, lapses="included")
+    method.max_lapse = min(method.max_lapse, (1 - criterion) / 2)
+    return PooledFit(answered.dropna(subset="correct"), task, method)
+
+
+def _from_reversals(
+    trials: pd.DataFrame, stairs: pd.DataFrame, task: Task, method: Reversals
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Thresholds by cell and by run. Whether a run fails depends on how well the participant did, so one that fails
+    is not left out of its cell: the whole cell is fitted to its answers. Its status says why, unless it is a bound."""
+    cells = _unbounded(average_runs(stairs, task))
+    runs = _unbounded(stairs.assign(threshold=stairs["threshold"].where(has_mean(stairs))))
+    failed = stairs[~stairs["status"].isin([OK, "excluded"])]
+    if not method.pooled_fit or failed.empty:
+        return cells, runs
+    pooled = _staircase_fit(trials, task)
+    reason = cells.join(failed.groupby(CELL)["status"].first().rename("reason"), on=CELL)["reason"]
+    cells = _refit(cells, cells.loc[reason.notna(), CELL], pooled)
+    cells["status"] = cells["status"].mask(reason.notna() & cells["bound"].isna(), reason)
+    return cells, _refit(runs, failed[RUN], pooled)
 
 
 def _facts(trials: pd.DataFrame) -> pd.DataFrame:
@@ -92,34 +143,37 @@ def _facts(trials: pd.DataFrame) -> pd.DataFrame:
 def measure_performance(
     trials: pd.DataFrame, task: Task, methods: dict[str, ThresholdMethod], intervals: bool = True
 ) -> Performance:
-    all_runs, estimates, problems = {}, {}, Problems()
+    """Thresholds by every method, and the scored outcome by session and by run."""
+    all_stairs, by_run, estimates, problems = {}, {}, {}, Problems()
     for name, method in methods.items() if has_thresholds(trials) else ():
         with problems.gather(f"thresholds.{name}"):
             if isinstance(method, Reversals):
-                all_runs[name] = staircases(trials, task, method.last_reversals)
-                estimates[name] = average_runs(all_runs[name], task).assign(name=name, method=method.method)
+                all_stairs[name] = staircases(trials, task, method.last_reversals)
+                cells, by_run[name] = _from_reversals(trials, all_stairs[name], task, method)
             else:
-                estimates[name] = fit_cells(trials, task, method, intervals).assign(name=name, method=method.method)
+                cells = _fitted(trials, task, method, intervals)
+            estimates[name] = cells.assign(name=name, method=method.method).astype({"bound": "str"})
     problems.stop()
-    nothing = trials[RUN].head(0).assign(threshold=np.nan, status=OK)
-    stairs = all_runs.get(task.threshold or "", all_runs.get("reversals", nothing))
+    scored = task.threshold or ""
+    nothing = trials[RUN].head(0).assign(threshold=np.nan, status=OK, off_track=0)
+    stairs = all_stairs.get(scored, all_stairs.get("reversals", nothing))
     thresholds = pd.concat(estimates.values() or [nothing], ignore_index=True).reindex(columns=CELL + THRESHOLD_COLUMNS)
 
-    facts = _facts(trials)
     sessions: list[pd.DataFrame] = []
-    runs = nothing.rename(columns={"threshold": "value"})
+    runs = _unbounded(nothing).rename(columns={"threshold": "value"})
+    no_sessions = runs.assign(measure="", variance=np.nan)
     for outcome in outcomes(trials, task):
         if outcome.name == "threshold":
-            cells = estimates[task.threshold or ""].rename(columns={"threshold": "value"})
-            cells["variance"] = _threshold_variance(cells, all_runs.get(task.threshold or ""), outcome)
-            runs = stairs.rename(columns={"threshold": "value"})
+            cells = estimates[scored].rename(columns={"threshold": "value"})
+            cells["variance"] = _threshold_variance(cells, all_stairs.get(scored), outcome)
+            if not methods[scored].pooled_fit:
+                cells[["value", "variance"]] = cells[["value", "variance"]].where(cells["status"] == OK)
+            runs = by_run.get(scored, by_run.get("reversals", runs)).rename(columns={"threshold": "value"})
         else:
             cells = _summarise(trials, outcome, CELL)
             runs = runs if sessions else _summarise(trials, outcome, RUN)
-        usable = cells[["value", "variance"]].where(cells["status"] == OK)
-        sessions.append(cells[[*CELL, "status"]].assign(measure=outcome.name).join(usable))
-    table = pd.concat(
-        sessions or [runs[[*CELL, "value", "status"]].assign(measure="", variance=np.nan)], ignore_index=True
-    )
-    runs = runs.loc[runs["status"] == OK, [*RUN, "value"]].merge(facts.drop(columns="time"))
-    return Performance(stairs, thresholds, table.merge(facts), runs)
+        sessions.append(cells.assign(measure=outcome.name))
+    facts = _facts(trials)
+    table = pd.concat(sessions or [no_sessions], ignore_index=True)[CELL + SESSION_COLUMNS]
+    runs = runs.loc[runs["value"].notna(), [*RUN, "value", "bound"]].astype({"bound": "str"})
+    return Performance(stairs, thresholds, table.merge(facts), runs.merge(facts.drop(columns="time")))

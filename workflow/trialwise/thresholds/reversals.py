@@ -7,47 +7,60 @@ from scipy.special import bdtr, bdtrc
 from trialwise.config.task import Task
 from trialwise.scales import Scale
 from trialwise.tables import CELL, OK, RUN
-from trialwise.thresholds.rule import mismatch, replay
+from trialwise.thresholds.rule import held_at_limit, mismatch, replay
+from trialwise.thresholds.track import off_track
 
 LEFT_OUT = 2
 MOST_MISMATCHES = 0.15
 
 
 def staircases(trials: pd.DataFrame, task: Task, last_reversals: int | None = None) -> pd.DataFrame:
-    """One row per run. Excluded trials stay in the replay, since the staircase moved on them."""
-    assert task.staircase
-    scale = Scale(task.scale, task.harder)
-    trials = trials[trials["level"].notna()]
-    run = trials.groupby(RUN).ngroup()
-    _, is_reversal = replay(run.to_numpy(), trials["correct"].to_numpy(), task.staircase)
+    """One row per run, with the mean of its last reversals.
+
+    Excluded trials stay in the replay, since the staircase moved on them, but their reversals are not averaged. Trials
+    off the track, such as catch trials, leave the replay. A run that is `at_limit`, at `floor` or `breaks_rule` now and
+    then still shows the mean that the experiment's program would have saved.
+    """
+    rule, scale = task.staircase, Scale(task.scale, task.harder)
+    assert rule
+    shown = trials[trials["level"].notna()]
+    strays = off_track(shown, rule, task.harder)
+    trials = shown[~strays]
+    run, usable = trials.groupby(RUN).ngroup(), trials["excluded"].isna()
+    is_reversal = pd.Series(replay(run.to_numpy(), trials["correct"].to_numpy(), rule)[1], trials.index)
+    eligible = is_reversal & usable & (is_reversal.groupby(run).cumsum() > LEFT_OUT)
     facts = trials.assign(
-        reversal=is_reversal, usable=trials["excluded"].isna(), breaks=mismatch(trials, task.staircase, task.harder)
+        reversal=is_reversal, eligible=eligible, usable=usable, breaks=mismatch(trials, rule, task.harder)
     )
     runs = facts.groupby(RUN, as_index=False).agg(
         time=("time", "mean"),
         trials=("level", "size"),
         accuracy=("correct", "mean"),
         reversals=("reversal", "sum"),
+        eligible=("eligible", "sum"),
         usable=("usable", "any"),
         breaks=("breaks", "mean"),
     )
-    fixed = last_reversals or task.staircase.last_reversals
-    counted = pd.Series(fixed, runs.index) if fixed else np.maximum((runs["reversals"] - LEFT_OUT) // 2 * 2, 2)
-    from_end = run[is_reversal].groupby(run).cumcount(ascending=False)
-    levels = trials["level"][is_reversal][from_end < run[is_reversal].map(counted)]
+    runs["off_track"] = shown.assign(stray=strays).groupby(RUN)["stray"].sum().to_numpy()
+    available, breaks = runs.pop("eligible"), runs.pop("breaks")
+    fixed = last_reversals or rule.last_reversals
+    wanted = pd.Series(fixed, runs.index) if fixed else np.maximum(available // 2 * 2, 2)
+    counted = eligible & (eligible.groupby(run).cumsum() > run.map(available - wanted))
+    levels = trials["level"][counted]
     runs["threshold"] = scale.level_at(scale.ease(levels).groupby(run).mean())
-    faults = {
+    without_mean = {
         "excluded": ~runs.pop("usable"),
         "ceiling": runs["accuracy"] == 1,
-        "breaks_rule": runs.pop("breaks") > MOST_MISMATCHES,
-        "too_few_reversals": runs["reversals"] < counted + LEFT_OUT,
+        "breaks_rule": breaks > MOST_MISMATCHES,
+        "too_few_reversals": available < wanted,
         "zero_level": runs.index.isin(run[levels.index[~scale.measurable(levels)]]),
     }
-    runs["status"] = np.select(list(faults.values()), list(faults), OK)
-    runs["threshold"] = runs["threshold"].where(runs["status"] == OK)
-    # A guessing participant's runs keep the value that the experiment's program saved, but their session gets none.
-    runs["status"] = runs["status"].mask(_guessing(runs, task) & (runs["status"] != "excluded"), "floor")
-    return runs
+    status = pd.Series(np.select(list(without_mean.values()), list(without_mean), OK), runs.index, dtype="str")
+    runs["threshold"] = runs["threshold"].where(status == OK)
+    held = held_at_limit(trials, rule, task.harder) & usable & counted.groupby(run).cummax()
+    status = status.mask((status == OK) & (breaks > 0), "breaks_rule")
+    status = status.mask((status == OK) & runs.index.isin(run[held]), "at_limit")
+    return runs.assign(status=status.mask(_guessing(runs, task) & (status != "excluded"), "floor"))
 
 
 def _guessing(runs: pd.DataFrame, task: Task) -> pd.Series:
@@ -59,12 +72,17 @@ def _guessing(runs: pd.DataFrame, task: Task) -> pd.Series:
     return pd.Series(at_chance & (bdtr(right, total, task.staircase.convergence) < 0.01), runs.index)
 
 
+def has_mean(runs: pd.DataFrame) -> pd.Series:
+    """The runs that an analysis of reversals alone would use."""
+    return runs["threshold"].notna() & (runs["status"] != "floor")
+
+
 def average_runs(runs: pd.DataFrame, task: Task) -> pd.DataFrame:
-    """One row per cell: the arithmetic mean of its usable runs' magnitudes, or else why there are none."""
+    """One row per cell: the arithmetic mean of its runs' magnitudes, or else why there is none."""
     scale = Scale(task.scale, task.harder)
     cells = (
         runs.assign(
-            magnitude=scale.magnitude(runs["threshold"].where(runs["status"] == OK)),
+            magnitude=scale.magnitude(runs["threshold"].where(has_mean(runs))),
             status=runs["status"].mask(runs["status"] == "excluded"),
         )
         .groupby(CELL, as_index=False)

@@ -64,6 +64,13 @@ def mismatch(trials: pd.DataFrame, rule: Staircase, harder: str) -> pd.Series:
     return _breaks(moves if harder == "lower" else -moves, moved, end)
 
 
+def held_at_limit(trials: pd.DataFrame, rule: Staircase, harder: str) -> pd.Series:
+    """The trials after which the rule asked for a level beyond the run's limit."""
+    runs, moved, end = _observed(trials)
+    moves, _ = replay(runs.to_numpy(), trials["correct"].to_numpy(), rule)
+    return (moved == 0) & (moves != 0) & (end == (moves if harder == "lower" else -moves))
+
+
 @dataclass(frozen=True)
 class Inferred:
     staircase: Staircase
