@@ -16,7 +16,7 @@ CELL = ["participant", "session", "condition"]
 RUN = [*CELL, "run"]
 LABELS = ["participant", "group", "session", "condition", "run"]
 NUMBERS = ["trial", "level", "correct", "rt"]
-ADDED = ["role", "time", "file", "line", "timeout", "unplanned", "tests_only", "excluded"]
+ADDED = ["role", "time", "file", "line", "timeout", "unplanned", "tests_only", "lost_sessions", "excluded"]
 """Trial columns that the pipeline fills, and a dataset therefore cannot map."""
 
 

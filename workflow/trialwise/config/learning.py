@@ -9,6 +9,9 @@ from pydantic.json_schema import SkipJsonSchema
 from trialwise.config.base import Name, Positive, Settings, Text, Texts, shorthand
 from trialwise.config.task import Function
 
+MAX_LAPSE = 0.2
+RESAMPLES = 200
+
 Curve = Literal[
     "constant",
     "exponential",
@@ -74,10 +77,12 @@ class LearningModel(Settings):
     link: Link | None = None
     """How trials depend on what changes. By default it follows from the dataset's outcome."""
     outcome: Name | None = None
-    """The column for a continuous link, if it is not the dataset's outcome."""
+    """The column that the link predicts, in place of its usual one."""
+    better: Literal["lower", "higher"] | None = None
+    """Which values of that column are better. Where nothing says so, the model reports a signed `change`."""
     function: Function | None = None
     """The psychometric function: by default `weibull`, and `logistic` for a choice."""
-    max_lapse: Annotated[float, Field(gt=0, le=0.4)] = 0.2
+    max_lapse: Annotated[float, Field(gt=0, le=0.4)] = MAX_LAPSE
     """The upper bound of the lapse rate."""
     changes: Texts = []
     """The link's quantities that follow the curve. docs/learning.md gives each link's default."""
@@ -100,11 +105,11 @@ class LearningModel(Settings):
     compare_with: Texts = []
     """Curves, or other models, to compare by leave-one-out prediction. `constant` and `blocks` are always added."""
     loo: bool = False
-    """Whether to save each trial's leave-one-out density. Comparisons turn this on."""
+    """Whether to save the density of each session (or trial) when it is left out. Comparisons turn this on."""
     lenient: SkipJsonSchema[bool] = False  # a comparison's variant ignores settings for parameters that it lacks
     method: Literal["bayesian", "maximum_likelihood"] = "bayesian"
     """One hierarchical fit, or a quick one for each participant and condition alone."""
-    resamples: Annotated[int, Field(ge=0, le=5000)] = 200
+    resamples: Annotated[int, Field(ge=0, le=5000)] = RESAMPLES
     """Bootstrap resamples for the intervals of maximum-likelihood fits."""
 
     @model_validator(mode="after")
@@ -114,6 +119,10 @@ class LearningModel(Settings):
             raise ValueError("formulas, `correlated`, `transfer` and comparisons need `method: bayesian`")
         if self.curve in ("radial", "spline") and self.bases and self.bases < 4:
             raise ValueError("this curve needs at least 4 `bases`")
+        if self.bases and self.curve not in ("radial", "spline", "mini_blocks", "blocks"):
+            raise ValueError("only a flexible curve has `bases`")
+        if self.method == "bayesian" and self.resamples != RESAMPLES:
+            raise ValueError("`resamples` are for `method: maximum_likelihood`; a Bayesian fit has `sampler.draws`")
         return self
 
     def with_curve(self, curve: str) -> "LearningModel":

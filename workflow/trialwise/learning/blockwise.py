@@ -1,7 +1,12 @@
-"""The conventional analysis: a mixed model of each session's performance against log session, through Bambi."""
+"""The conventional analysis: a mixed model of each session's performance, through Bambi.
+
+Each group has a mean of its own in every session, so that no assumed curve bends its start or end. Participants differ
+in level, and in their change over log session.
+"""
 
 import logging
 import warnings
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
@@ -9,76 +14,93 @@ import numpy as np
 import pandas as pd
 
 from trialwise.config.study import Sampler
-from trialwise.learning.diagnostics import FAILED, Diagnostics, interval, mixing, with_retries, withheld
+from trialwise.learning.diagnostics import FAILED, Diagnostics, with_retries, withheld
+from trialwise.learning.effect import Effect, effects_table
 from trialwise.learning.fitted import Fitted
 from trialwise.tables import OK, TRAINED
 from trialwise.thresholds.outcome import Outcome
 
 FEWEST_PARTICIPANTS = 4
+# With more sessions than this, the means are interpolated between this many.
+MOST_MEANS = 8
 # An SD whose interval reaches below this share of the residual SD is not told apart from zero.
 BOUNDARY = 0.1
+# A mean is withheld if more than this share of the values behind it are only bounds.
+MOST_BOUNDS = 0.5
+TOO_MANY_BOUNDS = "too_many_bounds"
+CENSORING = {"at_most": "left", "at_least": "right"}
+"""Bambi's name for each kind of bound."""
 
 
-def _blocks(sessions: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
-    blocks = sessions[(sessions["measure"] == outcome.name) & sessions["value"].notna()]
-    blocks = blocks[blocks["role"] == TRAINED] if (blocks["role"] == TRAINED).any() else blocks.dropna(subset="role")
-    position = (
-        blocks.groupby(["group", "role"])["session"]
-        .transform(lambda own: own.cat.remove_unused_categories().cat.codes + 1)
-        .astype(int)
-    )
-    factors = [name for name in ("group", "role") if blocks[name].nunique() > 1]
-    return pd.DataFrame(
-        {
-            "y": outcome.additive(blocks["value"]),
-            # From -1/2 in the first session to 1/2 in the last.
-            "time": np.log(position) / np.log(max(position.max(), 2)) - 0.5 if len(blocks) else position,
-            "series": blocks.groupby(["group", "role"]).ngroup(),
-            "label": [
-                ", ".join(f"{name} {row[name]}" for name in factors) or "population"
-                for row in blocks.to_dict("records")
-            ],
-            "participant": blocks["participant"].cat.codes.astype(str),
-            "unit": blocks.groupby(["participant", "condition"]).ngroup().astype(str),
-        }
-    )
+@dataclass
+class Series:
+    """One group in one role."""
+
+    label: str
+    means: list[str]
+    """The names of its session means in the model, from the first to the last."""
+    start_status: str
+    end_status: str
 
 
-def fit_blockwise(
-    sessions: pd.DataFrame, outcome: Outcome | None, sampler: Sampler, seed: int, threads: int = 1
-) -> Fitted:
-    if outcome is None:
-        return Fitted({"status": "no_outcome", "note": "The dataset has no outcome."})
-    blocks = _blocks(sessions, outcome)
-    if blocks["participant"].nunique() < FEWEST_PARTICIPANTS:
-        return Fitted({"status": "too_few_participants", "note": f"This needs {FEWEST_PARTICIPANTS} participants."})
-    if blocks.groupby("series")["time"].nunique().min() < 2 or not blocks["y"].std() > 0:
-        return Fitted(
-            {"status": "too_few_sessions", "note": "This needs two sessions (or `design.block_trials`) in each group."}
-        )
+def _scored_sessions(sessions: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    rows = sessions[(sessions["measure"] == outcome.name) & sessions["value"].notna() & ~sessions["unplanned"]]
+    if (rows["role"] == TRAINED).any():
+        return rows[rows["role"] == TRAINED]
+    return rows.dropna(subset="role")
+
+
+def _design(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Series]]:
+    """The model's predictors. Every name in its formula is made here; none comes from the user."""
+    factors = [name for name in ("group", "role") if rows[name].nunique() > 1]
+    # Sessions keep their place in the whole study, also in a group that skipped some.
+    position = rows["session"].cat.remove_unused_categories().cat.codes.astype(int)
+    parts, all_series = [], []
+    for number, (_, own) in enumerate(rows.groupby(["group", "role"])):
+        log_session = np.log(1 + position[own.index] - position[own.index].min())
+        time = log_session / log_session.max()
+        knots = np.unique(time)
+        if len(knots) > MOST_MEANS:
+            knots = np.unique(np.quantile(knots, np.linspace(0, 1, MOST_MEANS) ** 2, method="nearest"))
+        means = {f"mean{number}_{k}": np.interp(time, knots, peak) for k, peak in enumerate(np.eye(len(knots)))}
+        parts.append(pd.DataFrame(means, own.index).assign(time=time - 0.5))
+        is_bound = own["bound"].notna().groupby(time).mean() > MOST_BOUNDS
+        start, end = (TOO_MANY_BOUNDS if is_bound[at] else OK for at in (0, 1))
+        label = ", ".join(f"{name} {own[name].iloc[0]}" for name in factors) or "population"
+        all_series.append(Series(label, list(means), start, end))
+    design = pd.concat(parts).fillna(0)
+    design["participant"] = rows["participant"].cat.codes.astype(str)
+    design["unit"] = rows.groupby(["participant", "condition"]).ngroup().astype(str)
+    design["censoring"] = rows["bound"].astype("str").map(CENSORING).fillna("none")
+    return design, all_series
+
+
+def _random_effects(design: pd.DataFrame) -> dict[str, str]:
+    """Each as Bambi names it, with its label."""
+    random = {"1|participant": "intercept | participant"}
+    if design["unit"].nunique() > design["participant"].nunique():
+        random["1|unit"] = "intercept | participant:condition"
+    if design["time"].nunique() > 2:
+        random["time|unit"] = "change | participant"
+    return random
+
+
+def _sample(
+    data: pd.DataFrame, means: list[str], random: list[str], sampler: Sampler, seed: int, threads: int
+) -> tuple[dict[str, np.ndarray], Diagnostics]:
+    """Draws of the means, the SDs and `sigma`, for a standardised `y`."""
     import bambi
 
     logging.getLogger("pymc").setLevel(logging.ERROR)
     logging.getLogger("bambi").setLevel(logging.ERROR)
-    origin, unit, labels = blocks["y"].mean(), blocks["y"].std(), blocks.groupby("series")["label"].first()
-    # Every name in the formula is made here; none comes from the user.
-    data = blocks.assign(y=((blocks["y"] - origin) / unit).round(8))
-    for series in labels.index:
-        data[f"level{series}"] = (data["series"] == series) * 1.0
-        data[f"change{series}"] = data[f"level{series}"] * data["time"]
-    fixed = [f"{part}{series}" for series in labels.index for part in ("level", "change")]
-    fixed[0] = "Intercept"  # the other series' levels are differences from the first
-    random = {"1|participant": "intercept | participant"}
-    if data["unit"].nunique() > data["participant"].nunique():
-        random["1|unit"] = "intercept | participant:condition"
-    if data["time"].nunique() > 2:
-        random["time|unit"] = "change | participant"
-    terms = [f"({term.replace('time', '0 + time')})" for term in random]
+    response = "censored(y, censoring)" if (data["censoring"] != "none").any() else "y"
+    # The other means are differences from the first, which samples better than means that all move with the people.
+    terms = [*means[1:], *(f"({term.replace('time', '0 + time')})" for term in random)]
     spread = bambi.Prior("Normal", mu=0, sigma=bambi.Prior("HalfNormal", sigma=1))
-    wide = bambi.Prior("Normal", mu=0, sigma=2.5)
+    wide = bambi.Prior("Normal", mu=0, sigma=5)
     priors = {"Intercept": wide, "common": wide, "group_specific": spread, "sigma": bambi.Prior("HalfNormal", sigma=1)}
-    model = bambi.Model(" + ".join(["y ~ 1", *fixed[1:], *terms]), data, priors=priors, auto_scale=False)
-    spreads = [f"{term}_sigma" for term in random]
+    model = bambi.Model(" + ".join([f"{response} ~ 1", *terms]), data, priors=priors, auto_scale=False)
+    names = ["Intercept", *means[1:], *(f"{term}_sigma" for term in random), "sigma"]
 
     def attempt(sampler: Sampler, seed: int) -> tuple[Any, Diagnostics]:
         with warnings.catch_warnings(action="ignore"):
@@ -94,53 +116,75 @@ def fit_blockwise(
                 progressbar=False,
                 compute_convergence_checks=False,
             )
-        population = np.stack([trace.posterior[name].to_numpy() for name in [*fixed, *spreads, "sigma"]], axis=-1)
+        population = np.stack([trace.posterior[name].to_numpy() for name in names], axis=-1)
         return trace, Diagnostics.of(population, trace.sample_stats["diverging"].to_numpy())
 
     trace, diagnostics, _ = with_retries(attempt, sampler, seed)
-    draws = {name: unit * trace.posterior[name].to_numpy() for name in [*fixed, *spreads, "sigma"]}
-    table = _effects(draws, labels, random, origin, outcome)
-    about = {
-        "status": OK if diagnostics.passed else FAILED,
-        "note": "" if diagnostics.passed else f"The sampler did not converge: {diagnostics}.",
-        "random": list(random.values()),
-    }
-    return Fitted(about, {"effects": table if diagnostics.passed else withheld(table)})
+    draws = {name: trace.posterior[name].to_numpy() for name in names}
+    return draws | {name: draws["Intercept"] + draws.get(name, 0) for name in means}, diagnostics
 
 
-def _effects(
-    draws: dict[str, np.ndarray], labels: pd.Series, random: dict[str, str], origin: float, outcome: Outcome
-) -> pd.DataFrame:
-    scale = outcome.scale
-    effect, unit = (np.exp, "ratio") if scale.multiplicative else (np.positive, "difference")
-    additive = {}
-    for series, label in labels.items():
-        level, change = origin + draws["Intercept"] + draws.get(f"level{series}", 0), draws[f"change{series}"]
-        additive[label] = {"start": level - change / 2, "end": level + change / 2, "learning": -scale.sign * change}
-    rows = []
-    for name in ("start", "end", "learning"):
-        for label, own in additive.items():
-            is_change = name == "learning"
-            rows.append(
-                (
-                    name,
-                    "value",
-                    label,
-                    unit * is_change,
-                    effect(own[name]) if is_change else scale.level(effect(own[name])),
-                    OK,
-                )
-            )
-        rows += [
-            (name, "contrast", f"{b} vs {a}", unit, effect(additive[b][name] - additive[a][name]), OK)
-            for a, b in combinations(additive, 2)
-        ]
-    for name, label in [*((f"{term}_sigma", label) for term, label in random.items()), ("sigma", "residual")]:
+def _worst(*statuses: str) -> str:
+    return next((status for status in statuses if status != OK), OK)
+
+
+def _of_means(means: dict[str, np.ndarray], all_series: list[Series], outcome: Outcome) -> list[Effect]:
+    scale, effects = outcome.scale, []
+    to_effect, unit = (np.exp, "ratio") if scale.multiplicative else (np.positive, "difference")
+    additive: dict[str, dict[str, tuple[np.ndarray, str]]] = {"start": {}, "end": {}, "learning": {}}
+    for series in all_series:
+        start, end = means[series.means[0]], means[series.means[-1]]
+        additive["start"][series.label] = start, series.start_status
+        additive["end"][series.label] = end, series.end_status
+        additive["learning"][series.label] = scale.sign * (start - end), _worst(series.start_status, series.end_status)
+    for name, each in additive.items():
+        for label, (draws, status) in each.items():
+            if name == "learning":
+                effects.append(Effect(name, "value", label, unit, to_effect(draws), status, is_change=True))
+            else:
+                effects.append(Effect(name, "value", label, "", scale.level(to_effect(draws)), status))
+        for first, second in combinations(each, 2):
+            (one, one_status), (other, other_status) = each[first], each[second]
+            term, status = f"{second} vs {first}", _worst(one_status, other_status)
+            effects.append(Effect(name, "contrast", term, unit, to_effect(other - one), status, is_change=True))
+    return effects
+
+
+def _of_spreads(draws: dict[str, np.ndarray], random: dict[str, str], outcome: Outcome) -> list[Effect]:
+    labels = {f"{term}_sigma": label for term, label in random.items()} | {"sigma": "residual"}
+    unit, effects = "log" if outcome.scale.multiplicative else "", []
+    for name, label in labels.items():
         at_zero = np.quantile(draws[name] / draws["sigma"], 0.025) < BOUNDARY
-        rows.append(
-            (outcome.name, "sd", label, "log" * scale.multiplicative, draws[name], "at_boundary" if at_zero else OK)
-        )
-    table = pd.DataFrame(rows, columns=["parameter", "kind", "term", "unit", "draws", "status"])
-    stacked = np.stack(table.pop("draws").tolist(), axis=-1)
-    r_hat, ess = mixing(stacked)
-    return table.assign(**interval(stacked), r_hat=r_hat, ess_bulk=ess)
+        effects.append(Effect(outcome.name, "sd", label, unit, draws[name], "at_boundary" if at_zero else OK))
+    return effects
+
+
+def fit_blockwise(
+    sessions: pd.DataFrame, outcome: Outcome | None, sampler: Sampler, seed: int, threads: int = 1
+) -> Fitted:
+    if outcome is None:
+        return Fitted({"status": "no_outcome", "note": "The dataset has no outcome."})
+    rows = _scored_sessions(sessions, outcome)
+    if rows["participant"].nunique() < FEWEST_PARTICIPANTS:
+        return Fitted({"status": "too_few_participants", "note": f"This needs {FEWEST_PARTICIPANTS} participants."})
+    if rows.groupby(["group", "role"])["session"].nunique().min() < 2:
+        note = "This needs two sessions (or `design.block_trials`) in each group."
+        return Fitted({"status": "too_few_sessions", "note": note})
+    values = outcome.additive(rows["value"])
+    if rows["bound"].notna().mean() > MOST_BOUNDS:
+        return Fitted({"status": TOO_MANY_BOUNDS, "note": "Most sessions give only a bound."})
+    if not values.std() > 0:
+        return Fitted({"status": "no_variance", "note": "Every session has the same value."})
+
+    design, all_series = _design(rows)
+    random, names = _random_effects(design), [name for series in all_series for name in series.means]
+    data = design.assign(y=((values - values.mean()) / values.std()).round(8))
+    standardised, diagnostics = _sample(data, names, list(random), sampler, seed, threads)
+    draws = {name: values.std() * own for name, own in standardised.items()}
+    means = {name: values.mean() + draws[name] for name in names}
+    table = effects_table(_of_means(means, all_series, outcome) + _of_spreads(draws, random, outcome))
+    about = {"status": OK, "note": "", "random": list(random.values()), "bounds": int(rows["bound"].count())}
+    if not diagnostics.passed:
+        about |= {"status": FAILED, "note": f"The sampler did not converge: {diagnostics}."}
+        table = withheld(table)
+    return Fitted(about, {"effects": table})

@@ -24,7 +24,8 @@ log = logging.getLogger("trialwise")
 class CheckedSampler:
     def __init__(self, problem: Problem, seed: int, threads: int) -> None:
         self.problem, self.threads, self.full = problem, threads, exact(problem)
-        self.geometry = geometry = follow_pace(problem, self.full, approximate(problem, self.full), KNOWN_PACE)
+        self.approximation = approximate(problem, self.full)
+        self.geometry = geometry = follow_pace(problem, self.full, self.approximation, KNOWN_PACE)
         # An open pace gives rare draws with large errors, which a pilot easily misses.
         caution = 4 if isinstance(geometry, Ridge) else 1
         nudges = np.random.default_rng(seed).normal(size=(PILOT_DRAWS * caution, geometry.size))
@@ -50,7 +51,7 @@ class CheckedSampler:
             self.seconds += draws.seconds
             error = 0.0
             if self.layout is not full:
-                pairs = zip(*draws.thinned(CHECKED_DRAWS), strict=True)
+                pairs = zip(*draws.thinned(CHECKED_DRAWS)[1:], strict=True)
                 checked = np.array([problem.coefficients.predictors(*pair) for pair in pairs])
                 ours, truth = (log_likelihoods(layout, problem.model, checked) for layout in (self.layout, full))
                 error = float(np.std(ours - truth))

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from trialwise.errors import InputError, suggest
-from trialwise.learning.design import columns, fixed_matrix
-from trialwise.learning.model import Model
+from trialwise.learning.design import Term, columns, fixed_matrix
+from trialwise.learning.model import STATE, Model
 
 MAX_SHARED = 1000
 MAX_OWN = 300
@@ -16,6 +16,10 @@ MAX_DESIGN_VALUES = 200_000_000
 MAX_CORRELATED = 16
 FEWEST_TO_CORRELATE = 4
 LKJ_SHAPE = 2.0
+DAYS = ("participant", "session")
+# A first day is often noisier than the rest. With one SD for all days, that noise would pass for learning that goes
+# with the starting level. So from three sessions on it has an SD of its own, with a prior this much wider.
+FIRST_DAY_PRIOR = 1.5
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Spread:
     label: str
     factor: str
     prior: float
+    term: Term = ()
+    """The variables that the effect multiplies."""
+    levels: int = 0
+    """How many levels the grouping factor has."""
 
 
 @dataclass
@@ -152,14 +160,17 @@ def lay_out(
                         len(entries[True]) + (slot.max() + 1) * is_own,
                         len(person),
                     )
-                    spread = spreads.setdefault(
-                        Spread(parameter.family, label, ":".join(factor), quantity.sd), len(spreads)
-                    )
+                    spread = Spread(parameter.family, label, ":".join(factor), quantity.sd, term, level.nunique())
+                    first_spread = spread
+                    if name == STATE and factor == DAYS and model.clock.sessions > 2 and person.max() > 0:
+                        prior, people = FIRST_DAY_PRIOR * quantity.sd, int(person.max()) + 1
+                        first_spread = replace(spread, label="first session", prior=prior, levels=people)
                     if factor == ("participant",) and name == parameter.family:
                         candidates[len(entries[True])] = name
                     for index in range(slot.max() + 1):
                         title = f"{name}: {label} | {':'.join(factor)}" + f" {index + 1}" * bool(slot.max())
-                        entries[is_own].append((column * (slot == index), owner, spread, 0.0, title))
+                        number = spreads.setdefault(spread if index else first_spread, len(spreads))
+                        entries[is_own].append((column * (slot == index), owner, number, 0.0, title))
     _check_size(len(entries[False]), len(entries[True]), len(person))
     for name in correlated or ():
         if name != "all" and name not in candidates.values() and not lenient:
@@ -178,11 +189,11 @@ def lay_out(
         shared, own, person, list(spreads), joint if len(joint) > 1 else [], np.eye(len(own.owner)), len(model.free)
     )
     if covary:
-        _end_from_learning(coefficients, model.link.sign)
+        _end_from_learning(coefficients, model)
     return coefficients
 
 
-def _end_from_learning(coefficients: Coefficients, sign: int) -> None:
+def _end_from_learning(coefficients: Coefficients, model: Model) -> None:
     """Let participants differ in start and in learning, wherever `start` and `end` have the same random term.
 
     Who starts high mostly ends high. Priors on start and end as separate effects would presume that worse starters
@@ -192,9 +203,9 @@ def _end_from_learning(coefficients: Coefficients, sign: int) -> None:
     starts = {label.removeprefix("start: "): i for i, label in enumerate(own.labels) if label.startswith("start: ")}
     for end, label in enumerate(own.labels):
         if label.startswith("end: ") and (term := label.removeprefix("end: ")) in starts:
-            coefficients.mixing[end, [starts[term], end]] = 1, -sign
-            own.labels[end] = f"learning: {term}"
-            spreads[own.spread[end]] = replace(spreads[own.spread[end]], family="learning")
+            coefficients.mixing[end, [starts[term], end]] = 1, model.direction
+            own.labels[end] = f"{model.change_name}: {term}"
+            spreads[own.spread[end]] = replace(spreads[own.spread[end]], family=model.change_name)
 
 
 def _check_size(shared: int, own: int, cells: int) -> None:

@@ -1,4 +1,4 @@
-"""Comparing fitted models by how well they predict trials left out."""
+"""Comparing fitted models by how well they predict sessions or trials left out."""
 
 from typing import Any
 
@@ -10,7 +10,8 @@ from trialwise.tables import OK
 COLUMNS = ["model", "curve", "parameters", "elpd", "difference", "se", "preferred", "high_pareto_k", "status"]
 # Below this difference in elpd, its standard error is unreliable and the models predict alike.
 NEGLIGIBLE = 4
-HIGH_PARETO_K = 0.7
+# A comparison is unreliable if more than this share of what was left out is beyond the limit of Pareto k.
+MOST_HIGH_K = 0.01
 
 
 def compare(fits: dict[str, tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFrame:
@@ -24,14 +25,14 @@ def compare(fits: dict[str, tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFram
         best = usable[max(usable, key=lambda name: usable[name]["elpd"].sum())]["elpd"]
         for name, pointwise in usable.items():
             gaps = pointwise["elpd"] - best
-            high = int((pointwise["pareto_k"] > HIGH_PARETO_K).sum())
+            high = int((pointwise["pareto_k"] > pointwise["pareto_limit"]).sum())
             rows[name] |= {
                 "parameters": len(fits[name][0]["parameters"]),
                 "elpd": pointwise["elpd"].sum(),
                 "difference": gaps.sum(),
                 "se": gaps.std() * np.sqrt(len(gaps)),
                 "high_pareto_k": high,
-                "status": OK if high <= 0.01 * len(gaps) else "unreliable",
+                "status": OK if high <= MOST_HIGH_K * len(gaps) else "unreliable",
             }
     table = pd.DataFrame(rows.values(), columns=COLUMNS).sort_values("elpd", ascending=False, kind="stable")
     tied = table[-table["difference"] <= np.maximum(2 * table["se"], NEGLIGIBLE)]

@@ -35,6 +35,12 @@ class Formula:
         return list(dict.fromkeys(name for term in self.fixed for name in term))
 
     @property
+    def variables_of_terms(self) -> list[str]:
+        """The variables of fixed and random terms, without the grouping factors."""
+        random = [name for terms in self.random.values() for term in terms for name in term]
+        return list(dict.fromkeys(self.predictors + random))
+
+    @property
     def variables(self) -> list[str]:
         grouped = [name for factor, terms in self.random.items() for term in (factor, *terms) for name in term]
         return list(dict.fromkeys(self.predictors + grouped))

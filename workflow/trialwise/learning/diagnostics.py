@@ -88,4 +88,5 @@ def with_retries[T](
 
 
 def withheld(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(**dict.fromkeys(table.columns.intersection([*ESTIMATES, "log10_bf10"]), np.nan), status=FAILED)
+    numbers = table.columns.intersection([*ESTIMATES, "log10_bf10", "bf_is_bound", "score"])
+    return table.assign(**dict.fromkeys(numbers, np.nan), status=FAILED)

@@ -10,6 +10,7 @@ from trialwise.config.study import Sampler
 from trialwise.config.task import Task
 from trialwise.learning.fitted import Fitted
 from trialwise.learning.hierarchical import fit_hierarchical
+from trialwise.learning.links import LINKS
 from trialwise.learning.problem import CannotFit, Problem, prepare
 from trialwise.learning.separate import fit_separately
 
@@ -33,11 +34,16 @@ def describe(problem: Problem) -> dict[str, Any]:
         "method": settings.method,
         "curve": settings.curve,
         "link": problem.link_name,
-        "function": settings.function or {"psychometric": "weibull", "choice": "logistic"}.get(problem.link_name),
+        "function": settings.function or LINKS[problem.link_name].function,
         "responses": problem.responses,
         "changes": list(model.changes),
         "components": settings.components,
+        "change_name": model.change_name,
+        "where": settings.where,
         "time": settings.time,
+        "has_days": problem.has_days,
+        "has_tests_only": model.clock.has_tests_only,
+        "training_has_gaps": model.training_has_gaps,
         "end_at": "asymptote" if model.to_asymptote else float(model.clock.origin + model.clock.length),
         "participants": problem.coefficients.people,
         "trials": len(problem.rows),

@@ -19,6 +19,8 @@ from trialwise.learning.problem import Problem
 
 STEP = 1e-6
 SIMULATED_TRIALS = 30_000
+# Unconstrained values of an SD: see `Coefficients.sds`.
+SD_AT_SCALE, SD_NEAR_ZERO = 4.0, -20.0
 
 
 def numpy_inverse_root(precision: np.ndarray) -> np.ndarray:
@@ -82,12 +84,21 @@ class Geometry:
     def centre(self, hyper: np.ndarray | None = None) -> np.ndarray:
         return np.pad(self.hyper if hyper is None else hyper, (0, self.size - len(self.hyper)))
 
+    def covariance_from_sds(self) -> np.ndarray:
+        """How much the shared coefficients' covariance grows as the SDs go from nothing to their priors' scales."""
+        count = len(self.coefficients.spreads)
+        roots = []
+        for free in (SD_AT_SCALE, SD_NEAR_ZERO):
+            hyper = np.pad(np.full(count, free), (0, len(self.hyper) - count))
+            roots.append(self.locate(self.centre(hyper)).shared_root)
+        return roots[0] @ roots[0].T - roots[1] @ roots[1].T
+
     def predictors(self, position: np.ndarray) -> np.ndarray:
         point = self.locate(position)
         return self.coefficients.predictors(point.shared, point.own)
 
 
-def _derivatives(problem: Problem, layout: Layout, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def derivatives(problem: Problem, layout: Layout, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's gradient and Fisher information, by finite differences.
 
     The information is the outer product of the trials' gradients. A continuous response's own gradient says little
@@ -116,7 +127,7 @@ def linearise(
     """A geometry's three blocks at some shared and own coefficients, with the last for each class of participants."""
     coefficients = problem.coefficients
     predictors = coefficients.predictors(*coefficients_at)
-    gradient, information = _derivatives(problem, layout, predictors)
+    gradient, information = derivatives(problem, layout, predictors)
     pull = gradient + (information @ predictors.T[..., None])[..., 0]
     own, shared = len(coefficients.own.owner), len(coefficients.shared.owner)
     owner = np.concatenate([coefficients.own.owner, coefficients.shared.owner])

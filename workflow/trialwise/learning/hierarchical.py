@@ -4,17 +4,30 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from trialwise.config.study import Sampler
 from trialwise.learning.checked import CheckedSampler
 from trialwise.learning.diagnostics import FAILED, Diagnostics, with_retries, withheld
-from trialwise.learning.effects import Effect, effects_table, population_effects
+from trialwise.learning.effect import Effect, effects_table
+from trialwise.learning.effects import Population
 from trialwise.learning.fitted import Fitted
-from trialwise.learning.individuals import curves_table, functions_table, participants_table, unit_draws, unit_rows
-from trialwise.learning.predictive import leave_one_out, predictive_checks
+from trialwise.learning.individuals import UnitValues, participants_table, unit_draws, unit_rows, with_scores
+from trialwise.learning.leave_out import leave_out
+from trialwise.learning.predictive import predictive_checks
 from trialwise.learning.problem import Problem
+from trialwise.learning.readouts import Among, change_along_curve, evaluate, excludes_zero
 from trialwise.learning.sampling import Draws
+from trialwise.learning.shifts import Support
+from trialwise.learning.trajectories import (
+    functions_table,
+    participant_curves,
+    points_table,
+    population_curves,
+    session_estimates,
+)
+from trialwise.learning.variation import variation
 from trialwise.tables import OK
 
 PREDICTIVE_DRAWS, LOO_DRAWS = 200, 600
@@ -23,6 +36,7 @@ PREDICTIVE_DRAWS, LOO_DRAWS = 200, 600
 @dataclass
 class Posterior:
     draws: Draws
+    population: Population
     effects: list[Effect]
     units: np.ndarray
     """Parameters x chains x draws x units."""
@@ -34,14 +48,16 @@ def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int
 
     def attempt(sampler: Sampler, seed: int) -> tuple[Posterior, Diagnostics]:
         draws, about = source.sample(sampler, seed)
-        effects = population_effects(problem, draws.hyper, draws.shared)
         units = coefficients.at(unit_rows(problem), draws.shared, draws.own)
+        support = Support(problem, coefficients.predictors(draws.shared.mean(axis=(0, 1)), draws.own.mean(axis=(0, 1))))
+        population = Population(problem, draws.shared, units, support, source.approximation)
+        effects = population.effects() + variation(problem, draws.hyper)
         reported = np.stack([effect.draws for effect in effects], axis=-1)
-        population = np.concatenate([reported, draws.shared[..., coefficients.shared.spread < 0]], axis=-1)
-        diagnostics = Diagnostics.of(population, draws.diverging, np.moveaxis(units, 0, -1))
+        checked = np.concatenate([reported, draws.shared[..., coefficients.shared.spread < 0]], axis=-1)
+        diagnostics = Diagnostics.of(checked, draws.diverging, np.moveaxis(units, 0, -1))
         if not diagnostics.passed:
             source.bend()
-        return Posterior(draws, effects, units, about), diagnostics
+        return Posterior(draws, population, effects, units, about), diagnostics
 
     posterior, diagnostics, sampler = with_retries(attempt, sampler, seed)
     posterior.about |= {
@@ -57,14 +73,12 @@ def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int
     return posterior
 
 
-def _data_tree(
-    problem: Problem, posterior: Posterior, individual: dict[str, tuple[np.ndarray, np.ndarray]]
-) -> xr.DataTree:
+def _data_tree(problem: Problem, posterior: Posterior, individual: dict[str, UnitValues]) -> xr.DataTree:
     sample_dims, draws = ("chain", "draw"), posterior.draws
     units = problem.units["participant"].astype("str")
     if units.duplicated().any():
         units = units + ", " + problem.units["condition"].astype("str")
-    variables = {name: ((*sample_dims, "participant"), values) for name, (values, _) in individual.items()}
+    variables = {name: ((*sample_dims, "participant"), values.draws) for name, values in individual.items()}
     variables["effects"] = (*sample_dims, "effect"), np.stack([effect.draws for effect in posterior.effects], axis=-1)
     samples = {"chain": np.arange(len(draws.diverging)), "draw": np.arange(draws.diverging.shape[1])}
     labels = {"participant": units.tolist(), "effect": [f"{e.parameter} {e.kind}: {e.term}" for e in posterior.effects]}
@@ -74,16 +88,40 @@ def _data_tree(
     )
 
 
+def _individual(problem: Problem, posterior: Posterior) -> dict[str, UnitValues]:
+    """A participant's pace is known where their group's is, whether or not their own change stands out."""
+    population, model = posterior.population, problem.model
+    in_changed_group = np.bincount(problem.cells["unit"], population.has_changed) > 0
+    changed = in_changed_group | excludes_zero(evaluate(model, change_along_curve(model), posterior.units))
+    return unit_draws(problem, posterior.units, population.support, changed)
+
+
+def _curves(problem: Problem, posterior: Posterior) -> pd.DataFrame:
+    def curve_of(units: pd.DataFrame) -> np.ndarray:
+        """The population with every level that these units have in common."""
+        variables = problem.variables[problem.cells["unit"].isin(units.index)]
+        common = {name: values.iloc[0] for name, values in variables.items() if values.nunique() == 1}
+        return np.asarray(posterior.population.curve(Among.TRAINED, **common))
+
+    parts = [participant_curves(problem, posterior.units), population_curves(problem, curve_of)]
+    return pd.concat(parts, ignore_index=True)
+
+
 def fit_hierarchical(problem: Problem, sampler: Sampler, seed: int, threads: int = 1) -> Fitted:
     posterior = sample_posterior(problem, sampler, seed, threads)
-    individual = unit_draws(problem, posterior.units)
-    tables = {"effects": effects_table(posterior.effects), "participants": participants_table(problem, individual)}
+    individual, estimate = _individual(problem, posterior), posterior.units.mean(axis=(1, 2))
+    tables = {
+        "effects": effects_table(posterior.effects),
+        "participants": with_scores(participants_table(problem, individual)),
+    }
     if posterior.about["status"] == OK:
-        tables["curves"] = curves_table(problem, posterior.units)
-        tables["functions"] = functions_table(problem, posterior.units.mean(axis=(1, 2)))
-        tables["checks"] = predictive_checks(problem, *posterior.draws.thinned(PREDICTIVE_DRAWS), seed)
+        tables["curves"] = _curves(problem, posterior)
+        tables["points"] = points_table(problem, session_estimates(problem, estimate))
+        tables["functions"] = functions_table(problem, estimate)
+        _, shared, own = posterior.draws.thinned(PREDICTIVE_DRAWS)
+        tables["checks"] = predictive_checks(problem, shared, own, seed)
         if problem.settings.loo:
-            tables["pointwise"] = leave_one_out(problem, *posterior.draws.thinned(LOO_DRAWS))
+            tables["pointwise"] = leave_out(problem, *posterior.draws.thinned(LOO_DRAWS))
     else:
         tables = {name: withheld(table) for name, table in tables.items()}
     return Fitted(posterior.about, tables, _data_tree(problem, posterior, individual))

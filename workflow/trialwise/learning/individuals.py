@@ -1,19 +1,28 @@
-"""Each participant's parameters and curve. Predictors are parameters x chains x draws x units."""
+"""Each participant's parameters. Predictors are parameters x chains x draws x units."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import sparse
 
-from trialwise.learning.diagnostics import interval
-from trialwise.learning.model import Moment
+from trialwise.learning.diagnostics import ESTIMATES, interval
+from trialwise.learning.model import STATE
 from trialwise.learning.problem import Problem
-from trialwise.learning.readouts import NOT_IDENTIFIED, asymptote, evaluate, has_changed, readouts
-from trialwise.scales import LOG_OF_ZERO
+from trialwise.learning.readouts import NOT_IDENTIFIED, Among, asymptote, evaluate, readouts
+from trialwise.learning.shifts import Support
 from trialwise.tables import OK
 
-CURVE_POINTS = 80
-CURVE_DRAWS = 400
-FUNCTION_TIMES = 40
+NO_TRAINING = "no_training"
+
+
+@dataclass
+class UnitValues:
+    """One reported parameter, for every unit."""
+
+    draws: np.ndarray
+    """In the user's units; missing where the parameter has no meaning."""
+    status: np.ndarray
 
 
 def unit_rows(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -21,101 +30,44 @@ def unit_rows(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     cells, coefficients = problem.cells, problem.coefficients
     shares = cells["trials"] / cells.groupby("unit")["trials"].transform("sum")
     averaging = sparse.csr_array((shares, (cells["unit"], cells.index)))
-    state = [*problem.model.free, "state"].index("state")
+    state = [*problem.model.free, STATE].index(STATE)
     shared, own = (
         averaging @ b.design * ((b.owner != state) | (b.spread < 0)) for b in (coefficients.shared, coefficients.own)
     )
     return shared, own, coefficients.person[cells.drop_duplicates("unit").index]
 
 
-def unit_draws(problem: Problem, predictors: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """For each reported parameter, its draws in the user's units, and each unit's status."""
-    model, trained = problem.model, ~problem.units["tests_only"].to_numpy()
-    changed = has_changed(model, predictors)
+def unit_draws(
+    problem: Problem, predictors: np.ndarray, support: Support, changed: np.ndarray
+) -> dict[str, UnitValues]:
+    """`changed` says for each unit whether its curve clearly moves."""
+    model, unit = problem.model, problem.cells["unit"].to_numpy()
 
-    def of_training(draws: np.ndarray, identified: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.where(trained, draws, np.nan), np.select([~trained, identified], ["no_training", OK], NOT_IDENTIFIED)
+    def values(draws: np.ndarray, among: Among, identified: np.ndarray) -> UnitValues:
+        applies = among.picks(problem.units["tests_only"].to_numpy())
+        status = np.select([~applies, identified], [NO_TRAINING, OK], NOT_IDENTIFIED)
+        return UnitValues(np.where(applies, draws, np.nan), status)
 
     found = {}
     for name, readout in readouts(model).items():
-        draws = readout.to_user(evaluate(model, readout, predictors))
-        found[name] = of_training(draws, changed) if readout.is_shape else (draws, np.full(len(trained), OK))
+        identified = changed if readout.is_shape else support.bounds(readout.rests_on, unit)
+        if readout.among is not Among.TESTS_ONLY:
+            found[name] = values(readout.to_user(evaluate(model, readout, predictors)), readout.among, identified)
     if limit := asymptote(model, model.parameters(predictors)):
-        found["asymptote"] = of_training(limit[0], limit[1] & changed)
+        draws, is_reached = limit
+        found["asymptote"] = values(draws, Among.TRAINED, is_reached & changed & support.bounds(("end",), unit))
     return found
 
 
-def participants_table(problem: Problem, draws: dict[str, tuple[np.ndarray, np.ndarray]]) -> pd.DataFrame:
+def participants_table(problem: Problem, values: dict[str, UnitValues]) -> pd.DataFrame:
     parts = [
-        problem.units.assign(parameter=name, **interval(values), status=status)
-        for name, (values, status) in draws.items()
+        problem.units.assign(parameter=name, **interval(own.draws), status=own.status) for name, own in values.items()
     ]
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
-def _moments(problem: Problem, unit: int, time: np.ndarray) -> Moment:
-    own = problem.sessions[problem.sessions["unit"] == unit].sort_values("session_start")
-    which = np.maximum(np.searchsorted(own["session_start"], time, side="right") - 1, 0)
-    return Moment(time, own["session_start"].to_numpy()[which], own["earlier_sessions"].to_numpy()[which])
-
-
-def functions_table(problem: Problem, estimate: np.ndarray) -> pd.DataFrame:
-    """The psychometric function at evenly spaced times, averaged over each group's participants."""
-    if problem.levels is None:
-        return pd.DataFrame()
-    model, time, parts = problem.model, np.linspace(0, 1, FUNCTION_TIMES), []
-    axis, first = np.unique(model.link.axis, return_index=True)
-    inner = np.abs(axis) < -LOG_OF_ZERO
-    low, high = np.quantile(model.link.axis[np.abs(model.link.axis) < -LOG_OF_ZERO], [0.005, 0.995])
-    grid = np.linspace(low, high, 60)
-    levels = np.interp(grid, axis[inner], problem.levels[first][inner])
-    for (group, role), units in problem.units[~problem.units["tests_only"]].groupby(["group", "role"]):
-        each = [
-            model.quantities(model.parameters(estimate[:, unit]), _moments(problem, unit, time)) for unit in units.index
-        ]
-        log_p = [model.link.log_likelihood(q, grid[:, None] + 0 * time, 1, np, special) for q in each]
-        index = pd.MultiIndex.from_product(
-            [levels, model.clock.origin + model.clock.length * time], names=["level", "time"]
-        )
-        parts.append(
-            pd.DataFrame({"group": group, "role": role, "probability": np.exp(log_p).mean(axis=0).ravel()}, index)
-        )
-    return pd.concat(parts).reset_index()
-
-
-def curves_table(problem: Problem, predictors: np.ndarray, estimate: np.ndarray | None = None) -> pd.DataFrame:
-    """The changing quantities over time: each participant's, then their mean (on the additive scale) in each group."""
-    model, clock = problem.model, problem.model.clock
-    flat = predictors.reshape(len(predictors), 1, -1, len(problem.units))
-    flat = flat[:, :, :: max(flat.shape[2] // CURVE_DRAWS, 1)]
-    if estimate is not None:
-        flat = np.concatenate([estimate[:, None, None], flat], axis=2)
-
-    def trajectories(unit: int, time: np.ndarray) -> dict[str, np.ndarray]:
-        values = model.quantities(model.parameters(flat[..., unit, None]), _moments(problem, unit, time))
-        return {name: values[name] + np.zeros((*flat.shape[1:3], len(time))) for name in model.changes}
-
-    def summary(name: str, values: np.ndarray, time: np.ndarray, labels: dict[str, str]) -> pd.DataFrame:
-        values = model.link.quantities[name].to_user(values)
-        columns = interval(values) | ({} if estimate is None else {"median": values[0, 0]})
-        return pd.DataFrame({**labels, "quantity": name, "time": clock.origin + clock.length * time, **columns})
-
-    grid, parts = np.linspace(0, 1, CURVE_POINTS) ** 1.3, []
-    for (group, role), units in problem.units[~problem.units["tests_only"]].groupby(["group", "role"]):
-        shared_time, labels = grid * units["last"].median(), {"group": group, "role": role}
-        totals = dict.fromkeys(model.changes, 0.0)
-        for unit in units.itertuples():
-            own = trajectories(unit.Index, np.concatenate([grid * unit.last, shared_time]))
-            for name, values in own.items():
-                parts.append(
-                    summary(
-                        name, values[..., :CURVE_POINTS], grid * unit.last, labels | {"participant": unit.participant}
-                    )
-                )
-                with np.errstate(divide="ignore"):
-                    totals[name] += model.link.quantities[name].additive(values[..., CURVE_POINTS:]) / len(units)
-        parts += [
-            summary(name, model.link.quantities[name].natural(total), shared_time, labels)
-            for name, total in totals.items()
-        ]
-    return pd.concat(parts, ignore_index=True)
+def with_scores(table: pd.DataFrame) -> pd.DataFrame:
+    """Withhold what the data do not fix, but keep it as a `score`: leaving those people out would select on outcome."""
+    table = table.assign(score=table["median"])
+    table.loc[table["status"] != OK, ESTIMATES] = np.nan
+    return table

@@ -12,8 +12,9 @@ import numpy as np
 import scipy.special
 
 from trialwise.learning.links import Values
-from trialwise.learning.model import Model, Moment
+from trialwise.learning.model import Model
 from trialwise.learning.problem import Problem
+from trialwise.learning.timing import Moment
 
 # Curves bend most early on, so nodes are placed in log(time + EARLY).
 EARLY = 0.05
@@ -49,10 +50,6 @@ class Layout:
         return sum(w * model.link.log_likelihood(q, self.axis, answer, xp, special) for answer, w in self.terms)
 
 
-def _moment(problem: Problem, time: np.ndarray, cell: np.ndarray | slice) -> Moment:
-    return Moment(time, *(problem.cells[name].to_numpy()[cell] for name in ("session_start", "earlier_sessions")))
-
-
 def exact(problem: Problem) -> Layout:
     """Every trial, with each cell cut into rows of one width. Padding repeats a trial, with no weight."""
     counts = problem.cells["trials"].to_numpy()
@@ -64,7 +61,7 @@ def exact(problem: Problem) -> Layout:
     trial = np.argsort(problem.cell, kind="stable")[(counts.cumsum() - counts)[cell] + position * real]
     link = problem.model.link
     return Layout(
-        cell, _moment(problem, problem.time[trial], cell), link.axis[trial], [(link.answer[trial], real * 1.0)]
+        cell, Moment.of(problem.time[trial], problem.cells, cell), link.axis[trial], [(link.answer[trial], real * 1.0)]
     )
 
 
@@ -122,10 +119,16 @@ class Compressor:
         time = np.maximum(np.exp(time_nodes) - EARLY, 0).T[:, None].copy()
         return Layout(
             None,
-            _moment(self.problem, time, slice(None)),
+            Moment.of(time, self.problem.cells),
             axis_nodes.T.copy(),
             list(zip(answers, weights, strict=True)),
         )
+
+
+def by_cell(layout: Layout, values: np.ndarray) -> np.ndarray:
+    """Sums over each cell's trials of some values in the exact layout."""
+    assert layout.cell is not None
+    return np.bincount(layout.cell, values.sum(axis=0))
 
 
 def log_likelihoods(layout: Layout, model: Model, predictors: np.ndarray) -> np.ndarray:

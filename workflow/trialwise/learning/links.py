@@ -5,7 +5,7 @@ A link sees each trial as one continuous value, its `axis` (a level, or a respon
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,8 @@ type Values = dict[str, Any]
 
 # Slopes that rise about as fast as a Weibull function's usual 2, on log levels.
 USUAL_SLOPE = {"weibull": 2.0, "logistic": 3.0, "normal": 1.8}
+# Prior SDs of how much the log slope and the log odds of a lapse change with training.
+SLOPE_CHANGE, LAPSE_CHANGE = 0.35, 1.4
 
 
 @dataclass
@@ -38,8 +40,6 @@ class Link:
     answer: np.ndarray
     checks: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]
     """Values of (axis, answer) whose means a predictive check compares."""
-    sign: int = 1
-    """1 where a fall in the first quantity is an improvement."""
     also_changes: tuple[str, ...] = ()
     is_binary: bool = False
     axis_is_stimulus: bool = False
@@ -54,7 +54,11 @@ class Context:
     task: Task
     model: LearningModel
     column: str
-    better: str
+    """The column that the link predicts."""
+    better: Literal["lower", "higher"] | None
+    """Which of that column's values are better."""
+    function: str
+    """The psychometric function, for a link that has one."""
 
 
 def _rounded(values: Any) -> np.ndarray:
@@ -85,11 +89,11 @@ def _binary(
 
 def _lapse(context: Context) -> Quantity:
     top = context.model.max_lapse
-    return Quantity("logit", min(0.02, top / 2), spread=1, sd=0.7, top=top)
+    return Quantity("logit", min(0.02, top / 2), spread=1, sd=0.7, top=top, change_spread=LAPSE_CHANGE)
 
 
 def psychometric(context: Context) -> Link:
-    task, function = context.task, context.model.function or "weibull"
+    task, function = context.task, context.function
     scale = Scale(task.scale, task.harder)
     if task.chance is None or task.chance + context.model.max_lapse > 0.99:
         raise InputError("this link needs `task.chance`, and room above it for `max_lapse`.")
@@ -102,34 +106,36 @@ def psychometric(context: Context) -> Link:
     if scale.multiplicative:
         axis = (ease - centre).where(tested, scale.sign * LOG_OF_ZERO)
         threshold = Quantity("log", 1, spread=1, sd=0.5, unit=np.exp(scale.sign * centre), is_db=task.scale == "db")
-        slope = Quantity("log", USUAL_SLOPE[function], spread=0.6, sd=0.25)
+        slope = Quantity("log", USUAL_SLOPE[function], spread=0.8, sd=0.25, change_spread=SLOPE_CHANGE)
     else:
         width = width if width > 0 else abs(centre) or 1
         axis = (ease - centre) / width
         threshold = Quantity("identity", 0, spread=2, sd=1, unit=width, origin=scale.sign * centre)
-        slope = Quantity("log", USUAL_SLOPE[function] / 2, spread=1, sd=0.4, unit=1 / width)
+        slope = Quantity("log", USUAL_SLOPE[function] / 2, spread=1, sd=0.4, unit=1 / width, change_spread=SLOPE_CHANGE)
 
     def probability(q: Values, axis: Any, xp: Any, special: Any) -> Any:
         position = scale.sign * (xp.log(q["threshold"]) if scale.multiplicative else q["threshold"])
         return curve.probability(axis, position, q["slope"], q["lapse"], xp, special)
 
-    quantities = {"threshold": threshold, "slope": slope, "lapse": _lapse(context)}
-    rest = {"sign": scale.sign, "also_changes": ("slope", "lapse"), "axis_is_stimulus": True}
-    return _binary(quantities, probability, axis, context.trials["correct"], "accuracy", **rest)
+    quantities = {"threshold": replace(threshold, better=task.harder), "slope": slope, "lapse": _lapse(context)}
+    answer = context.trials[context.column]
+    return _binary(
+        quantities, probability, axis, answer, "accuracy", also_changes=("slope", "lapse"), axis_is_stimulus=True
+    )
 
 
 def choice(context: Context) -> Link:
     """A response of 1 or 0 on a signed level. The threshold is the distance from the bias at which the response on
     that side is given as often as the criterion says, lapses apart."""
-    function, criterion = context.model.function or "logistic", context.task.criterion or 0.75
+    function, criterion = context.function, context.task.criterion or 0.75
     levels = context.trials["level"]
     unit = levels.std()
     if not unit > 0 or criterion <= 0.5:
         raise InputError("a choice needs more than one level, and a criterion above 0.5.")
-    if levels.corr(response := truth(context.trials["response"])) < -4 / np.sqrt(len(levels)):
+    if levels.corr(response := truth(context.trials[context.column])) < -4 / np.sqrt(len(levels)):
         raise InputError("a `response` of 1 must go with higher levels. Map `response: not ...`, or negate the level.")
     quantities = {
-        "threshold": Quantity("log", 0.5, spread=1, sd=0.5, unit=unit),
+        "threshold": Quantity("log", 0.5, spread=1, sd=0.5, unit=unit, better="lower"),
         "bias": Quantity("identity", float(_rounded(levels.mean() / unit)), spread=0.5, sd=0.3, unit=unit),
         "lapse": _lapse(context),
     }
@@ -146,15 +152,18 @@ def choice(context: Context) -> Link:
 
 
 def accuracy(context: Context) -> Link:
-    quantities = {"accuracy": Quantity("logit", (1 + (context.task.chance or 0)) / 2, spread=1.5, sd=0.8)}
-    correct = context.trials["correct"]
-    return _binary(quantities, lambda q, *_: q["accuracy"], np.zeros(len(correct)), correct, "accuracy", sign=-1)
+    """The share of 1s in a column of 0s and 1s, which is `correct` unless the model names another."""
+    answer, is_accuracy = context.trials[context.column], context.column == "correct"
+    median = (1 + (context.task.chance or 0)) / 2 if is_accuracy else 0.5
+    quantities = {"accuracy": Quantity("logit", median, spread=1.5, sd=0.8, better=context.better)}
+    check = "accuracy" if is_accuracy else context.column
+    return _binary(quantities, lambda q, *_: q["accuracy"], np.zeros(len(answer)), answer, check)
 
 
 def detection(context: Context) -> Link:
     """Equal-variance signal detection: `response` is 1 for yes, and `signal` 1 when there was one."""
     quantities = {
-        "d_prime": Quantity("identity", 1, spread=1.5, sd=0.7),
+        "d_prime": Quantity("identity", 1, spread=1.5, sd=0.7, better="higher"),
         "criterion": Quantity("identity", 0, spread=0.7, sd=0.4),
     }
 
@@ -162,9 +171,7 @@ def detection(context: Context) -> Link:
         return special.ndtr(q["d_prime"] * axis - q["criterion"])
 
     axis = truth(context.trials["signal"]) - 0.5
-    return _binary(
-        quantities, probability, axis, context.trials["response"], "share of yes", sign=-1, axis_is_stimulus=True
-    )
+    return _binary(quantities, probability, axis, context.trials[context.column], "share of yes", axis_is_stimulus=True)
 
 
 def _continuous(
@@ -179,8 +186,7 @@ def _continuous(
         context.column: lambda axis, _: value(axis),
         "share in the top tenth": lambda axis, _: (axis > slow) * 1.0,
     }
-    sign = 1 if context.better == "lower" else -1
-    return Link(simulate=simulate, axis=_rounded(axis), answer=np.ones(len(axis)), checks=checks, sign=sign, **rest)
+    return Link(simulate=simulate, axis=_rounded(axis), answer=np.ones(len(axis)), checks=checks, **rest)
 
 
 def _response(context: Context, positive: bool) -> pd.Series:
@@ -199,7 +205,7 @@ def normal(context: Context, heavy_tailed: bool = False) -> Link:
     origin, unit = values.mean(), values.std()
     jacobian = float(np.log(unit))
     quantities = {
-        "mean": Quantity("identity", 0, spread=4, sd=1, effects=1, unit=unit, origin=origin),
+        "mean": Quantity("identity", 0, spread=4, sd=1, effects=1, unit=unit, origin=origin, better=context.better),
         "sigma": Quantity("log", 0.7, spread=1, sd=0.4, unit=unit),
     }
     if heavy_tailed:
@@ -221,14 +227,18 @@ def normal(context: Context, heavy_tailed: bool = False) -> Link:
         quantities=quantities,
         log_likelihood=log_likelihood,
     )
-    return replace(link, log_jacobian=-jacobian)
+    # Errors and other outcomes that nobody gave a link mostly spread less as they fall.
+    also_changes = () if context.model.link else ("sigma",)
+    return replace(link, log_jacobian=-jacobian, also_changes=also_changes)
 
 
 def lognormal(context: Context) -> Link:
     values = _response(context, positive=True)
     unit, width = values.median(), float(_rounded(np.log(values).std()))
     quantities = {
-        "median": Quantity("log", 1, spread=max(1, width), sd=max(0.4, width / 2), effects=0.5, unit=unit),
+        "median": Quantity(
+            "log", 1, spread=max(1, width), sd=max(0.4, width / 2), effects=0.5, unit=unit, better=context.better
+        ),
         "sigma": Quantity("log", 0.8 * width, spread=0.8, sd=0.4),
     }
     link = _continuous(
@@ -247,7 +257,7 @@ def exgaussian(context: Context) -> Link:
     unit = values.median()
     width = float(_rounded(values.std() / unit))
     quantities = {
-        "mu": Quantity("log", 0.8, spread=0.7, sd=0.3, effects=0.5, unit=unit),
+        "mu": Quantity("log", 0.8, spread=0.7, sd=0.3, effects=0.5, unit=unit, better=context.better),
         "sigma": Quantity("log", width / 3, spread=0.8, sd=0.4, unit=unit),
         "tau": Quantity("log", width / 1.5, spread=0.8, sd=0.4, unit=unit),
     }
@@ -287,12 +297,12 @@ def _diffuse(q: Values, rng: np.random.Generator, longest: float, step: float = 
 def diffusion(context: Context) -> Link:
     """The upper boundary is the correct answer. A share of contaminants, uniform in time, keeps one fast guess from
     capping the non-decision time (Ratcliff & Tuerlinckx, 2002)."""
-    times = _response(replace(context, column="rt"), positive=True)
+    times = _response(context, positive=True)
     unit = times.median()
     axis = _rounded(times / unit)
     longest = axis.max()
     quantities = {
-        "drift": Quantity("identity", 1, spread=1.5, sd=0.6, effects=1, unit=unit**-0.5),
+        "drift": Quantity("identity", 1, spread=1.5, sd=0.6, effects=1, unit=unit**-0.5, better="higher"),
         "boundary": Quantity("log", 1.6, spread=0.5, sd=0.3, unit=unit**0.5),
         "non_decision": Quantity("log", 0.7 * np.quantile(axis, 0.05), spread=0.5, sd=0.3, unit=unit),
         "bias": Quantity("logit", 0.5, spread=0.5, sd=0.3, is_fixed=True),
@@ -320,22 +330,32 @@ def diffusion(context: Context) -> Link:
         axis,
         correct,
         checks,
-        -1,
-        ("boundary",),
+        also_changes=("boundary",),
         checked_trials=3000,
         log_jacobian=-np.log(unit),
     )
 
 
-LINKS: dict[str, tuple[Callable[[Context], Link], list[str]]] = {
-    "psychometric": (psychometric, ["level", "correct"]),
-    "choice": (choice, ["level", "response"]),
-    "accuracy": (accuracy, ["correct"]),
-    "detection": (detection, ["response", "signal"]),
-    "normal": (normal, []),
-    "student": (lambda context: normal(context, heavy_tailed=True), []),
-    "lognormal": (lognormal, []),
-    "exgaussian": (exgaussian, []),
-    "diffusion": (diffusion, ["rt", "correct"]),
+@dataclass(frozen=True)
+class LinkKind:
+    make: Callable[[Context], Link]
+    predicts: str | None = None
+    """The column that it predicts unless the model names another. Without one, it takes the dataset's outcome."""
+    also_predicts: tuple[str, ...] = ()
+    stimulus: tuple[str, ...] = ()
+    """The columns that it reads and does not predict."""
+    function: str | None = None
+    """The default psychometric function, for a link that has one, and so has lapses."""
+
+
+LINKS = {
+    "psychometric": LinkKind(psychometric, "correct", stimulus=("level",), function="weibull"),
+    "choice": LinkKind(choice, "response", stimulus=("level",), function="logistic"),
+    "accuracy": LinkKind(accuracy, "correct"),
+    "detection": LinkKind(detection, "response", stimulus=("signal",)),
+    "normal": LinkKind(normal),
+    "student": LinkKind(lambda context: normal(context, heavy_tailed=True)),
+    "lognormal": LinkKind(lognormal),
+    "exgaussian": LinkKind(exgaussian),
+    "diffusion": LinkKind(diffusion, "rt", also_predicts=("correct",)),
 }
-"""Each link, and the columns that it needs. One that lists none takes the model's outcome."""

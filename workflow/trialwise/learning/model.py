@@ -1,17 +1,21 @@
-"""A learning model: curve x link, with a formula or a value for each parameter."""
+"""A learning model: curve x link, and the value of the link's quantities at any moment."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from trialwise.config.learning import LearningModel, Parameter
-from trialwise.curves import CURVES, Flexible, Parametric, session_effects
-from trialwise.errors import InputError, Problems, suggest
-from trialwise.learning.design import Formula, parse
+from trialwise.curves import TINY, Flexible, Parametric, session_effects
+from trialwise.learning.design import Formula
 from trialwise.learning.links import Link, Values
 from trialwise.learning.quantities import Quantity
+from trialwise.learning.timing import Clock, Moment
+
+STATE = "state"
+"""The parameter for good and bad days."""
+BETWEEN_SESSIONS = "between_sessions"
+"""The parameter for the part of the change that came between sessions, and not from trial to trial."""
+COMPONENT_PARAMETERS = ("offline", "relearning", "relearning_half_life", "adaptation")
 
 
 @dataclass(frozen=True)
@@ -20,29 +24,6 @@ class Free:
     formula: Formula
     family: str
     """The name that it has in the settings. The steps of a flexible curve share one, and so share their SDs."""
-
-
-@dataclass(frozen=True)
-class Clock:
-    """The user's time is origin + length * the model's."""
-
-    origin: float
-    length: float
-    last: float
-    """The latest trial's time, in the model's."""
-    session_length: float
-    """In the model's time."""
-    blocks: int | None
-    """The number of sessions, if they are the blocks of a block-wise curve."""
-
-
-@dataclass
-class Moment:
-    """When trials happened, in arrays that broadcast together."""
-
-    time: Any
-    session_start: Any = 0.0
-    earlier_sessions: Any = 0.0
 
 
 @dataclass
@@ -54,14 +35,26 @@ class Model:
     """The quantities that change, each with the prefix of its parameters."""
     steps: int
     to_asymptote: bool
-    free: dict[str, Free]
-    fixed: dict[str, tuple[Quantity, float]]
+    training_has_gaps: bool = False
+    """Whether trained units may change between sessions. Those who were only tested always may."""
+    free: dict[str, Free] = field(default_factory=dict)
+    fixed: dict[str, tuple[Quantity, float]] = field(default_factory=dict)
 
     @property
     def main(self) -> tuple[str, Quantity]:
         """The quantity that `start` and `end` are of."""
         name = next(iter(self.changes))
         return name, self.link.quantities[name]
+
+    @property
+    def change_name(self) -> str:
+        """A change is only called learning if one direction is better."""
+        return "learning" if self.main[1].better else "change"
+
+    @property
+    def direction(self) -> int:
+        """-1 where learning is a fall. A change with no better direction is end minus start."""
+        return -1 if self.main[1].better == "lower" else 1
 
     def parameters(self, additive: Any, xp: Any = np) -> Values:
         """Every parameter's value, from the free ones' offsets from their priors' medians along the first axis."""
@@ -78,126 +71,61 @@ class Model:
         """The link's quantities at some moments."""
         values = {name: p[name] for name in self.link.quantities if name not in self.changes}
         if isinstance(self.curve, Parametric):
-            progress = self.curve.progress(when.time, xp, self.to_asymptote, **self.shapes(p))
+            values |= self._along_curve(self.curve, p, when, xp)
         else:
-            position = (when.earlier_sessions + 0.5) / self.clock.blocks if self.clock.blocks else when.time
-            ramps = self.curve.ramps(position, self.steps, xp)
-        for name, prefix in self.changes.items():
-            quantity, start = self.link.quantities[name], p[f"{prefix}start"]
-            if isinstance(self.curve, Parametric):
-                values[name] = quantity.bounded(start + (p[f"{prefix}end"] - start) * progress, xp)
-            else:
-                walk = sum(ramp * p[f"{prefix}change_{step + 1}"] for step, ramp in enumerate(ramps))
-                values[name] = quantity.shift(start, walk, xp) if ramps else start
+            values |= self._along_walk(self.curve, p, when, xp)
         name, quantity = self.main
-        if sizes := {key: p[key] for key in COMPONENT_PARAMETERS if key in p}:
-            within = xp.maximum(when.time - when.session_start, 0) / self.clock.session_length
-            values[name] = quantity.shift(values[name], session_effects(within, when.earlier_sessions, xp, **sizes), xp)
-        if "state" in p:
-            values[name] = quantity.shift(values[name], p["state"], xp)
+        if any(key in p for key in COMPONENT_PARAMETERS):
+            values[name] = quantity.shift(values[name], self.components(p, when, xp), xp)
+        if STATE in p:
+            values[name] = quantity.shift(values[name], p[STATE], xp)
         return values
 
+    def components(self, p: Values, when: Moment, xp: Any = np) -> Any:
+        """What sessions add. Those who were only tested get none in the pre-test, and the end's in the post-test."""
+        sizes = {key: p[key] for key in COMPONENT_PARAMETERS if key in p}
 
-COMPONENT_PARAMETERS = ("offline", "relearning", "relearning_half_life", "adaptation")
+        def added(when: Moment) -> Any:
+            within = xp.maximum(when.time - when.session_start, 0) / self.clock.session_length
+            return session_effects(within, when.earlier_sessions, xp, **sizes)
 
+        if not self.clock.has_tests_only:
+            return added(when)
+        return xp.where(when.tests_only, when.course * added(self.clock.end), added(when))
 
-def _default_formulas(trials: pd.DataFrame) -> tuple[str, str]:
-    """For the parameters of learning itself, and for the others."""
-    several = trials["participant"].nunique() > 1
-    conditions = (trials.groupby("participant")["condition"].nunique() > 1).any()
-    if not several:
-        return "1 + (1 | condition)" if conditions else "1", "1"
-    factors = [name for name in ("group", "role") if trials[name].nunique() > 1]
-    if len(factors) == 2 and (trials.groupby("group")["role"].nunique() == 1).all():
-        factors = ["group"]
-    if len(factors) == 2 and (trials.groupby("role")["group"].nunique() == 1).all():
-        factors = ["role"]
-    personal = " + ".join(filter(None, ["1", " * ".join(factors), "(1 | participant)"]))
-    return personal + " + (1 | participant:condition)" * bool(conditions), personal
+    def _along_curve(self, curve: Parametric, p: Values, when: Moment, xp: Any) -> Values:
+        shapes = self.shapes(p)
+        # Those who were only tested reach `end` on their own last trial.
+        whole = 1 if self.to_asymptote else 1 - curve.remaining(1.0, xp, **shapes)
+        if self.clock.has_tests_only:
+            whole = xp.where(when.tests_only, 1 - curve.remaining(when.end_time, xp, **shapes), whole)
+        by_trial = (1 - curve.remaining(when.time, xp, **shapes)) * (1 / (whole + TINY))
+        if BETWEEN_SESSIONS not in p:
+            return {name: self._from_start_to_end(name, p, by_trial, xp) for name in self.changes}
 
+        has_gaps = np.logical_or(when.tests_only, self.training_has_gaps)
+        by_session = curve.progress(when.course, xp, **shapes)
+        values = {
+            name: self._from_start_to_end(name, p, xp.where(has_gaps, by_session, by_trial), xp)
+            for name in list(self.changes)[1:]
+        }
+        # The main quantity makes one part of its change between sessions, and the rest from trial to trial.
+        name, quantity = self.main
+        between = self.direction * p[BETWEEN_SESSIONS] * has_gaps
+        within = self._from_start_to_end(name, p | {"end": quantity.shift(p["end"], -between, xp)}, by_trial, xp)
+        return values | {name: quantity.shift(within, between * by_session, xp)}
 
-def _with_prior(quantity: Quantity, given: Parameter) -> Quantity:
-    prior = given.prior
-    spreads = {
-        key: value / quantity.additive_unit for key in ("spread", "effects", "sd") if (value := getattr(prior, key))
-    }
-    median = quantity.median if prior.median is None else quantity.from_user(prior.median)
-    with np.errstate(all="ignore"):
-        if not np.isfinite(quantity.additive(median)):
-            raise InputError(f"the prior's median, {prior.median}, is outside this parameter's range.")
-    return replace(quantity, median=median, **spreads)  # type: ignore[arg-type]
+    def _from_start_to_end(self, name: str, p: Values, progress: Any, xp: Any) -> Any:
+        prefix, quantity = self.changes[name], self.link.quantities[name]
+        start = p[f"{prefix}start"]
+        end = p[f"{prefix}end"] if f"{prefix}end" in p else quantity.shift(start, p[f"{prefix}change"], xp)
+        return quantity.bounded(start + (end - start) * progress, xp)
 
-
-def _changes(settings: LearningModel, link: Link) -> dict[str, str]:
-    """By default a secondary quantity changes too, unless the settings speak of it as one value."""
-    also = link.also_changes if settings.method == "bayesian" else ()
-    names = settings.changes or [next(iter(link.quantities)), *(n for n in also if n not in settings.parameters)]
-    for name in names:
-        if name not in link.quantities:
-            raise InputError(f'`changes`: this link has no "{name}". {suggest(name, link.quantities)}')
-    ordered = [name for name in link.quantities if name in names]
-    return {name: f"{name}_" if index else "" for index, name in enumerate(ordered)}
-
-
-def build_model(settings: LearningModel, link: Link, clock: Clock, trials: pd.DataFrame, columns: list[str]) -> Model:
-    curve, changes = CURVES[settings.curve], _changes(settings, link)
-    steps = (
-        (clock.blocks or settings.bases or curve.count + 1) - 1 if isinstance(curve, Flexible) and curve.count else 0
-    )
-    learning, personal = _default_formulas(trials)
-    main = link.quantities[next(iter(changes))]
-    # Each parameter's quantity, default formula and family.
-    wanted: dict[str, tuple[Quantity, str, str]] = {}
-    for name, quantity in link.quantities.items():
-        formula = personal if quantity.varies else "1"
-        if name not in changes:
-            wanted[name] = quantity, formula, name
-            continue
-        prefix, quantity = changes[name], replace(quantity, is_fixed=False)
-        formula = formula if prefix else learning
-        for end in ("start", "end") if isinstance(curve, Parametric) else ("start",):
-            wanted[prefix + end] = quantity, formula, prefix + end
-        for step in range(steps):
-            wanted[f"{prefix}change_{step + 1}"] = quantity.offset(0.7 / steps**0.5), formula, f"{prefix}change"
-    for name, shape in curve.shapes.items():
-        unit = clock.length if shape.is_time else 1
-        quantity = Quantity("log", shape.median, shape.spread, sd=0.4, effects=0.7, unit=unit, is_fixed=shape.is_fixed)
-        if shape.is_moment:
-            quantity = replace(quantity, kind="logit", median=shape.median * clock.last, top=clock.last)
-        wanted[name] = quantity, learning if name == next(iter(curve.shapes)) else "1", name
-    for name in settings.components:
-        wanted[name] = main.offset(0.25), personal, name
-    if "relearning" in settings.components:
-        pace = Quantity("log", 0.15, 0.5, sd=0.3, unit=clock.session_length * clock.length)
-        wanted["relearning_half_life"] = pace, "1", "relearning_half_life"
-    if settings.method == "bayesian":
-        has_days = (trials.groupby("participant")["session"].nunique() > 2).any()
-        wanted["state"] = main.offset(0.4), "0 + (1 | participant:session)" if has_days else "0", "state"
-
-    problems = Problems()
-    families = [family for _, _, family in wanted.values()]
-    for name in settings.parameters.keys() - families if not settings.lenient else ():
-        problems.append(f'there is no key or parameter "{name}". {suggest(name, dict.fromkeys(families))}')
-    # A change that is over by the last trial has its asymptote for an end.
-    end_at = (
-        "asymptote" if settings.end_at is None and any(s.is_moment for s in curve.shapes.values()) else settings.end_at
-    )
-    model = Model(link, curve, clock, changes, steps, end_at == "asymptote", {}, {})
-    for name, (quantity, default, family) in wanted.items():
-        given = settings.parameters.get(family, Parameter())
-        if settings.lenient and family == "change":
-            given = Parameter(formula=settings.parameters.get("end", given).formula)
-        with problems.gather(family):
-            if given.fixed is not None or (quantity.is_fixed and family not in settings.parameters):
-                value = quantity.median if given.fixed is None else quantity.from_user(given.fixed)
-                if not np.isclose(quantity.bounded(value), value, rtol=0, atol=1e-12):
-                    raise InputError(f"{given.fixed} is outside this parameter's range.")
-                model.fixed[name] = quantity, value
-            elif (parsed := parse(given.formula or default, columns)).fixed or parsed.random:
-                model.free[name] = Free(_with_prior(quantity, given), parsed, family)
-            elif name != "state":
-                raise InputError("the formula is empty. For a value, write `{fixed: ...}`.")
-    if not model.free and not problems:
-        problems.append("every parameter is fixed, so there is nothing to fit.")
-    problems.stop()
-    return model
+    def _along_walk(self, curve: Flexible, p: Values, when: Moment, xp: Any) -> Values:
+        position = (when.earlier_sessions + 0.5) / self.clock.blocks if self.clock.blocks else when.time
+        ramps, values = curve.ramps(position, self.steps, xp), {}
+        for name, prefix in self.changes.items():
+            start = p[f"{prefix}start"]
+            walk = sum(ramp * p[f"{prefix}change_{step + 1}"] for step, ramp in enumerate(ramps))
+            values[name] = self.link.quantities[name].shift(start, walk, xp) if ramps else start
+        return values

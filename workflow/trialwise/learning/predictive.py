@@ -1,11 +1,9 @@
-"""How well a fit predicts the trials. Trials are taken in chunks, so draws x trials is never held whole."""
+"""Predictive checks. Trials are taken in chunks, so draws x trials is never held whole."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import scipy.special
-from arviz_stats.base import array_stats
 
 from trialwise.learning.diagnostics import interval
 from trialwise.learning.links import Values
@@ -13,11 +11,9 @@ from trialwise.learning.problem import Problem
 
 CHUNK = 1000
 TIME_BINS, LEVEL_BINS = 10, 6
-# Importance ratios whose logs vary less than this have no tail to smooth.
-NEEDS_SMOOTHING = 0.35
 
 
-def _chunks(
+def chunks(
     problem: Problem, shared: np.ndarray, own: np.ndarray, trials: np.ndarray
 ) -> Iterator[tuple[np.ndarray, Values]]:
     """Some trials at a time, with the link's quantities as draws x trials."""
@@ -27,21 +23,6 @@ def _chunks(
         parameters = model.parameters(coefficients.at(coefficients.rows(cells), shared, own))
         spread = {name: value[:, which] if name in model.free else value for name, value in parameters.items()}
         yield chunk, model.quantities(spread, problem.moments(chunk))
-
-
-def leave_one_out(problem: Problem, shared: np.ndarray, own: np.ndarray) -> pd.DataFrame:
-    """Each trial's log density when left out, by Pareto-smoothed importance sampling (Vehtari et al., 2017)."""
-    link = problem.model.link
-    elpd, pareto_k = np.empty(len(problem.rows)), np.full(len(problem.rows), np.nan)
-    for chunk, quantities in _chunks(problem, shared, own, np.arange(len(elpd))):
-        log_likelihood = link.log_likelihood(quantities, link.axis[chunk], link.answer[chunk], np, scipy.special).T
-        log_weights = -log_likelihood
-        if (rough := log_likelihood.std(axis=1) > NEEDS_SMOOTHING).any():
-            log_weights[rough], pareto_k[chunk[rough]] = array_stats.psislw(log_likelihood[rough], axis=-1)
-        weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
-        top = log_likelihood.max(axis=1)
-        elpd[chunk] = top + np.log(np.vecdot(weights, np.exp(log_likelihood - top[:, None])) / weights.sum(axis=1))
-    return pd.DataFrame({"row": problem.rows, "elpd": elpd + link.log_jacobian, "pareto_k": pareto_k})
 
 
 def predictive_checks(problem: Problem, shared: np.ndarray, own: np.ndarray, seed: int) -> pd.DataFrame:
@@ -54,7 +35,7 @@ def predictive_checks(problem: Problem, shared: np.ndarray, own: np.ndarray, see
         edges = np.quantile(values[trials], np.arange(1, count) / count)
         bins[by] = np.unique(np.searchsorted(edges, values), return_inverse=True)[1]
     sums: dict[tuple[str, str], np.ndarray] = {}
-    for chunk, quantities in _chunks(problem, shared, own, trials):
+    for chunk, quantities in chunks(problem, shared, own, trials):
         axis, answer = link.simulate(quantities, np.broadcast_to(link.axis[chunk], (len(shared), len(chunk))), rng)
         for check, statistic in link.checks.items():
             rows = np.vstack(

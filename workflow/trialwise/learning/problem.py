@@ -1,25 +1,28 @@
 """A model's settings and a dataset's trials, turned into arrays. Whatever is wrong with either is found here."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
-from trialwise.config.learning import LearningModel
+from trialwise.config.learning import MAX_LAPSE, LearningModel
 from trialwise.config.task import Task
 from trialwise.curves import CURVES, Parametric
 from trialwise.errors import InputError, suggest
-from trialwise.expressions import find_column, measure, select
+from trialwise.expressions import find_column, measure, select, truth
 from trialwise.learning.coefficients import Coefficients, lay_out
 from trialwise.learning.design import is_factor, standardise
 from trialwise.learning.links import LINKS, Context
-from trialwise.learning.model import Clock, Model, Moment, build_model
+from trialwise.learning.model import BETWEEN_SESSIONS, STATE, Model
+from trialwise.learning.parameters import build_model
+from trialwise.learning.timing import UNIT, Moment, place_in_time
 from trialwise.tables import TRAINED, kept, need
 from trialwise.thresholds.outcome import BETTER, outcome_of
 
-UNIT = ["participant", "condition"]
-DEFAULT_LINKS = {"threshold": "psychometric", "accuracy": "accuracy", "rt": "lognormal"}
 FEWEST_TRIALS = 20
+ABOVE_CHANCE_ALPHA = 0.05
 
 
 class CannotFit(Exception):
@@ -45,36 +48,103 @@ class Problem:
     cell: np.ndarray
     """Each trial's cell. A cell's trials have the same parameters, and differ only in time, axis and answer."""
     cells: pd.DataFrame
-    """`unit`, `trials`, `session_start` and `earlier_sessions`."""
+    """`unit`, `trials`, and the fields of a `Moment` for each cell's first trial."""
     variables: pd.DataFrame
     """The formulas' variables in each cell, standardised."""
     covariate_units: dict[str, float]
     units: pd.DataFrame
     """One learning curve each: `participant`, `condition`, `group`, `role`, `last` (time) and `tests_only`."""
     sessions: pd.DataFrame
-    """Each unit's sessions: `unit`, `session_start` and `earlier_sessions`."""
+    """The same for each unit's sessions."""
+    session: np.ndarray
+    """Each trial's row in `sessions`."""
     coefficients: Coefficients
 
     def moments(self, trials: np.ndarray | slice = slice(None)) -> Moment:
-        cell = self.cell[trials]
-        return Moment(
-            self.time[trials], *(self.cells[name].to_numpy()[cell] for name in ("session_start", "earlier_sessions"))
-        )
+        return Moment.of(self.time[trials], self.cells, self.cell[trials])
+
+    @property
+    def has_days(self) -> bool:
+        """Whether there are sessions that may be good or bad days, as there are unless the settings say otherwise."""
+        return _has_days(self.settings, self.model)
 
 
-def _link_and_column(settings: LearningModel, trials: pd.DataFrame, task: Task) -> tuple[str, str, str]:
-    """The link, the column that a continuous one reads, and which of its values are better."""
+def _has_days(settings: LearningModel, model: Model) -> bool:
+    return model.clock.sessions > 1 and (STATE in model.free or STATE not in settings.parameters)
+
+
+def _is_binary(values: pd.Series) -> bool:
+    return set(values.dropna().unique()) <= {0, 1}
+
+
+def _default_link(settings: LearningModel, trials: pd.DataFrame, task: Task) -> tuple[str, str]:
+    """The link that suits the outcome, and the column that it predicts."""
     outcome = outcome_of(trials, task)
+    if not settings.outcome and outcome is None:
+        if {"level", "response"} <= {*trials} and set(trials["response"].dropna().unique()) == {0, 1}:
+            return "choice", "response"
+        raise CannotFit("no_outcome", "Map `correct` or `rt`, or set `task.outcome`, to say what shows learning.")
+    if not settings.outcome and outcome and outcome.name == "threshold":
+        return "psychometric", "correct"
+    column = settings.outcome or (outcome.column if outcome else "")
+    if column == "rt":
+        return "lognormal", column
+    if _is_binary(trials[column]):
+        return "accuracy", column
+    # Only the normal link's centre is the mean, which is what the scores are, also where the values are skewed.
+    return "student" if "df" in settings.parameters else "normal", column
+
+
+def _link_and_column(settings: LearningModel, trials: pd.DataFrame, task: Task) -> tuple[str, str]:
+    """The link, and the column that it predicts."""
     if settings.outcome:
         need(trials, settings.outcome)
-    elif not outcome and not settings.link:
-        if {"level", "response"} <= {*trials} and set(trials["response"].dropna().unique()) == {0, 1}:
-            return "choice", "response", ""
-        raise CannotFit("no_outcome", "Map `correct` or `rt`, or set `task.outcome`, to say what shows learning.")
-    column = settings.outcome or (outcome.column if outcome and outcome.column not in ("level", "correct") else "rt")
-    name = settings.link or DEFAULT_LINKS.get(settings.outcome or (outcome.name if outcome else ""), "student")
-    better = (task.better if outcome and column == outcome.column else None) or BETTER.get(column, "lower")
-    return name, column, better
+    if not settings.link:
+        return _default_link(settings, trials, task)
+    if column := settings.outcome or LINKS[settings.link].predicts:
+        return settings.link, column
+    outcome = outcome_of(trials, task)
+    is_continuous = outcome and outcome.column not in ("level", "correct")
+    return settings.link, outcome.column if outcome and is_continuous else "rt"
+
+
+def _better(
+    settings: LearningModel, trials: pd.DataFrame, task: Task, column: str
+) -> Literal["lower", "higher"] | None:
+    outcome = outcome_of(trials, task)
+    of_task = task.better if outcome and outcome.column == column else None
+    better = settings.better or of_task or BETTER.get(column)
+    if better is None:
+        return None
+    return "lower" if better == "lower" else "higher"
+
+
+def _check_settings_apply(settings: LearningModel, link_name: str) -> None:
+    kind = LINKS[link_name]
+    if not kind.function and (settings.function or settings.max_lapse != MAX_LAPSE):
+        raise InputError(f"the {link_name} link has no `function` and no `max_lapse`. Remove them, or change `link`.")
+    if settings.better and (kind.stimulus or kind.also_predicts):
+        raise InputError(f"the {link_name} link says itself what is better. Remove `better`.")
+    if settings.end_at == "asymptote" and not isinstance(CURVES[settings.curve], Parametric):
+        raise InputError("this curve has no asymptote. Remove `end_at`.")
+
+
+def _check_answerable(settings: LearningModel, link_name: str, trials: pd.DataFrame, column: str, task: Task) -> None:
+    """Stop where only the priors would speak."""
+    kind = LINKS[link_name]
+    if kind.predicts not in ("correct", "response"):
+        return
+    answers = truth(trials[column])
+    if answers.nunique() == 1:
+        status = "ceiling" if answers.iloc[0] == 1 else "floor"
+        raise CannotFit(status, f"`{column}` is {answers.iloc[0]:g} in every trial, so there is no change to fit.")
+    if link_name != "psychometric":
+        return
+    slope = settings.parameters.get("slope")
+    if (trials.groupby(UNIT)["level"].nunique() == 1).all() and (slope is None or slope.fixed is None):
+        raise CannotFit("one_level", "Nobody saw more than one level, which fixes no threshold. Use `link: accuracy`.")
+    if task.chance and bdtrc(int(answers.sum()) - 1, len(answers), task.chance) > ABOVE_CHANCE_ALPHA:
+        raise CannotFit("floor", "Accuracy is not above chance, so there is no threshold to fit.")
 
 
 def _chosen(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
@@ -98,28 +168,6 @@ def _chosen(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame,
     return chosen.assign(role=roles.fillna(chosen["condition"].astype("str").astype(roles.dtype)))
 
 
-def _timing(settings: LearningModel, trials: pd.DataFrame, time: pd.Series) -> tuple[pd.DataFrame, Clock]:
-    """Each trial's place in the model's time. Those who only took the tests are at 0 in the first and 1 in the last."""
-    unit, session = trials.groupby(UNIT).ngroup(), trials["session"].cat.remove_unused_categories().cat.codes
-    attended = session.groupby(unit)
-    tests_only = (attended.transform("nunique") == 2) & (attended.transform("min") == 0)
-    tests_only &= (attended.transform("max") == session.max()) & (session.max() > 1)
-    tests_only &= not tests_only.all()
-    origin = time.min()
-    end = settings.end_at if isinstance(settings.end_at, float) else time[~tests_only].groupby(unit).max().median()
-    if not end > origin:
-        raise InputError(f"`{settings.time}` must rise during the experiment, and `end_at` lie after its first value.")
-    scaled = ((time - origin) / (end - origin)).round(10).mask(tests_only, (session > 0) * 1.0)
-    own = scaled.groupby([unit, session])
-    earlier = (attended.rank(method="dense") - 1).mask(tests_only, session)
-    length = (own.max() - own.min()).pipe(lambda lengths: lengths[lengths > 0].median())
-    by_session = settings.curve == "blocks" and not settings.bases and 1 <= earlier.max() < 40
-    blocks = int(earlier.max()) + 1 if by_session else None
-    clock = Clock(origin, end - origin, scaled.max(), length if length > 0 else 1, blocks)
-    columns = {"time": scaled, "session_start": own.transform("min"), "earlier_sessions": earlier, "unit": unit}
-    return pd.DataFrame(columns | {"tests_only": tests_only}), clock
-
-
 def _check_transfer(settings: LearningModel, model: Model, variables: pd.DataFrame) -> None:
     if not (transfer := settings.transfer):
         return
@@ -135,10 +183,23 @@ def _check_transfer(settings: LearningModel, model: Model, variables: pd.DataFra
         )
 
 
+def _cell_keys(settings: LearningModel, model: Model, timing: pd.DataFrame, variables: pd.DataFrame) -> list[pd.Series]:
+    """What must be the same for all the trials of a cell."""
+    keys = [timing["unit"], *(values for _, values in variables.items())]
+    depends_on_session = settings.components or model.clock.blocks or BETWEEN_SESSIONS in {*model.free, *model.fixed}
+    if depends_on_session or _has_days(settings, model):
+        keys.append(timing["session"])
+    if settings.curve in ("blocks", "mini_blocks") and not model.clock.blocks:  # so that no cell straddles a jump
+        keys.append((timing["time"] * (model.steps + 1)).astype(int).clip(upper=model.steps))
+    return keys
+
+
 def prepare(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame, task: Task) -> Problem:
-    link_name, column, better = _link_and_column(settings, trials, task)
-    make_link, needed = LINKS[link_name]
-    chosen = _chosen(settings, trials, scores, needed or [column])
+    link_name, column = _link_and_column(settings, trials, task)
+    _check_settings_apply(settings, link_name)
+    kind = LINKS[link_name]
+    responses = [column, *kind.also_predicts]
+    chosen = _chosen(settings, trials, scores, [*kind.stimulus, *responses])
     time = measure(settings.time, chosen)
     if time.isna().any():
         raise InputError(f"`{settings.time}` has no value in some trials. Leave them out with `where`.")
@@ -146,27 +207,21 @@ def prepare(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame,
         settings.time == "time" and time.groupby(chosen["participant"]).max().median() < 2
     ):
         raise CannotFit("too_few_trials", f"This needs {FEWEST_TRIALS} trials, and several from each participant.")
-    if settings.end_at == "asymptote" and not isinstance(CURVES[settings.curve], Parametric):
-        raise InputError("this curve has no asymptote. Remove `end_at`.")
-    timing, clock = _timing(settings, chosen, time)
-    if {"offline", "relearning"} & {*settings.components} and timing["earlier_sessions"].max() == 0:
+    timing, clock = place_in_time(settings, chosen, time)
+    if {"offline", "relearning"} & {*settings.components} and clock.sessions == 1:
         raise CannotFit("too_few_sessions", "Offline change and relearning need at least two sessions.")
-    link = make_link(Context(chosen, task, settings, column, better))
+    better, function = _better(settings, trials, task, column), settings.function or kind.function or ""
+    link = kind.make(Context(chosen, task, settings, column, better, function))
     model = build_model(settings, link, clock, chosen, [*chosen.columns, *scores.columns.difference(chosen.columns)])
 
     formulas = [parameter.formula for parameter in model.free.values()]
     names = list(dict.fromkeys(name for formula in formulas for name in formula.variables))
     grouping = {name for formula in formulas for factor in formula.random for name in factor}
-    numeric = [name for name in names if name not in grouping or any(name in f.predictors for f in formulas)]
+    numeric = [name for name in names if name not in grouping or any(name in f.variables_of_terms for f in formulas)]
     variables, covariate_units = standardise(chosen[names], numeric, chosen["participant"])
     _check_transfer(settings, model, variables)
 
-    keys = [timing["unit"], *(values for _, values in variables.items())]
-    if settings.components or clock.blocks:
-        keys.append(timing["earlier_sessions"])
-    elif settings.curve in ("blocks", "mini_blocks"):  # so that no cell straddles a jump
-        keys.append((timing["time"] * (model.steps + 1)).astype(int).clip(upper=model.steps))
-    cell = chosen.groupby(keys).ngroup().to_numpy()
+    cell = chosen.groupby(_cell_keys(settings, model, timing, variables)).ngroup().to_numpy()
     first = np.unique(cell, return_index=True)[1]
     cells = timing.iloc[first].assign(trials=np.bincount(cell)).reset_index(drop=True)
     units = (
@@ -178,22 +233,22 @@ def prepare(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame,
     variables = variables.iloc[first].reset_index(drop=True)
     person = units["participant"].cat.remove_unused_categories().cat.codes.to_numpy(int)[cells["unit"]]
     coefficients = lay_out(model, variables, person, settings.correlated, settings.lenient)
-    rows, sessions = chosen.index.to_numpy(), timing.drop_duplicates(["unit", "earlier_sessions"])
-    levels = chosen["level"].to_numpy() if "level" in needed else None
-    responses = [name for name in needed or [column] if name not in ("level", "signal")]
+    _check_answerable(settings, link_name, chosen, column, task)
+    by_session = timing.groupby(["unit", "session"], as_index=False)
     return Problem(
-        settings,
-        model,
-        link_name,
-        responses,
-        rows,
-        timing["time"].to_numpy(),
-        levels,
-        cell,
-        cells,
-        variables,
-        covariate_units,
-        units,
-        sessions,
-        coefficients,
+        settings=settings,
+        model=model,
+        link_name=link_name,
+        responses=responses,
+        rows=chosen.index.to_numpy(),
+        time=timing["time"].to_numpy(),
+        levels=chosen["level"].to_numpy() if "level" in kind.stimulus else None,
+        cell=cell,
+        cells=cells,
+        variables=variables,
+        covariate_units=covariate_units,
+        units=units,
+        sessions=by_session.first(),
+        session=by_session.ngroup().to_numpy(),
+        coefficients=coefficients,
     )

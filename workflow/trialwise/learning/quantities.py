@@ -7,6 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import logit
 
+EFFECT_UNITS = {"log": "ratio", "logit": "odds ratio", "identity": "difference"}
+ADDITIVE_UNITS = {"log": "log", "logit": "log odds", "identity": ""}
+
 
 @dataclass(frozen=True)
 class Quantity:
@@ -30,6 +33,17 @@ class Quantity:
     is_fixed: bool = False
     varies: bool = True
     """Whether it differs between participants by default."""
+    change_spread: float | None = None
+    """For a quantity that changes beside the main one and is hard to measure: the prior SD of its change. The change is
+    then the same for everyone in a group. Without it, its start and end have separate priors."""
+    better: Literal["lower", "higher"] | None = None
+    """Which values are better performance, if either are."""
+    offset_on: Literal["log", "logit", "identity"] | None = None
+    """For an amount by which another quantity moves: that quantity's kind."""
+
+    @property
+    def is_offset(self) -> bool:
+        return self.offset_on is not None
 
     def additive(self, value: Any) -> Any:
         forward: dict[str, Callable[[Any], Any]] = {"log": np.log, "logit": lambda x: logit(x / self.top)}
@@ -64,7 +78,13 @@ class Quantity:
 
     @property
     def effect_unit(self) -> str:
-        return {"log": "ratio", "logit": "odds ratio", "identity": "difference"}[self.kind]
+        if self.offset_on in ("log", "logit"):
+            return ADDITIVE_UNITS[self.offset_on]
+        return EFFECT_UNITS[self.kind]
+
+    @property
+    def sd_unit(self) -> str:
+        return ADDITIVE_UNITS[self.offset_on or self.kind]
 
     @property
     def additive_unit(self) -> float:
@@ -72,4 +92,6 @@ class Quantity:
 
     def offset(self, share: float) -> "Quantity":
         """A signed amount by which this quantity moves, with priors that are some share of its own."""
-        return Quantity("identity", 0, self.spread * share, self.sd * share, unit=self.additive_unit)
+        return Quantity(
+            "identity", 0, self.spread * share, self.sd * share, unit=self.additive_unit, offset_on=self.kind
+        )

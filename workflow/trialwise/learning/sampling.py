@@ -36,11 +36,11 @@ class Draws:
     seconds: float
     """Of warm-up and sampling."""
 
-    def thinned(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Evenly spaced draws of the shared and own coefficients."""
+    def thinned(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Evenly spaced draws of the hyperparameters, and of the shared and own coefficients."""
         total = self.diverging.size
         chain, draw = np.unravel_index(np.linspace(0, total - 1, min(count, total)).astype(int), self.diverging.shape)
-        return self.shared[chain, draw], self.own[chain, draw]
+        return self.hyper[chain, draw], self.shared[chain, draw], self.own[chain, draw]
 
 
 @jax.custom_jvp

@@ -68,6 +68,9 @@ def study_problem(groups: list[np.ndarray], task: Task) -> Problem:
         correct=correct.ravel(),
         time=np.tile(np.arange(length), people),
         excluded=np.nan,
+        unplanned=False,
+        tests_only=False,
+        lost_sessions=0,
     )
     model = LearningModel(parameters=dict.fromkeys(["slope", "lapse"], Parameter(formula="1")), correlated=[])
     return prepare(model, trials, trials[["participant", "excluded"]].drop_duplicates("participant"), task)

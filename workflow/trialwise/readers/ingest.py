@@ -216,6 +216,11 @@ def _trials(trials: pd.DataFrame, dataset: Dataset, found: list[Found], notes: l
     trials["trial"] = trials["trial"].fillna(count + 1) if "trial" in trials else count + 1.0
     trials["role"] = assign_roles(trials, design, outcome_column(trials, dataset.task))
     schedule = read_schedule(trials, design, blocks_are_sessions=not has_sessions)
-    trials = trials.assign(time=schedule.time, unplanned=schedule.unplanned, tests_only=schedule.tests_only)
+    trials = trials.assign(
+        time=schedule.time,
+        unplanned=schedule.unplanned,
+        tests_only=schedule.tests_only,
+        lost_sessions=schedule.lost_sessions,
+    )
     notes += schedule.notes
     return trials[[*LABELS, *(name for name in trials if name not in LABELS)]]

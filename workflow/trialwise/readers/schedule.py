@@ -32,6 +32,8 @@ class Schedule:
     """Whether the trial is in someone's extra session, or in a short last block."""
     tests_only: np.ndarray
     """Whether its series was tested before and after training, and skipped the training."""
+    lost_sessions: np.ndarray
+    """How many earlier sessions of its series were lost."""
     notes: list[str]
 
 
@@ -121,7 +123,7 @@ def read_schedule(trials: pd.DataFrame, design: Design, blocks_are_sessions: boo
     is_fragment = _fragments(cells, design.block_trials if blocks_are_sessions else None)
     present = cells.groupby(["participant", "position"]).size().unstack().notna()
 
-    cells = cells.assign(extra=False, tests_only=False, unrecorded=0)
+    cells = cells.assign(extra=False, tests_only=False, unrecorded=0, lost=0)
     names, lost_names = trials["session"].cat.categories, []
     for _, alike in cells.groupby(["role", "group"] if design.ids == "crossover" else ["role"]):
         whole = alike[~is_fragment[alike.index]]
@@ -134,7 +136,9 @@ def read_schedule(trials: pd.DataFrame, design: Design, blocks_are_sessions: boo
             cells.loc[peers.index, "tests_only"] = peers["series"].map(found.pop("tests_only"))
             for position in found.columns[found.any()]:
                 lost_trials = peers["series"].map(found[position]).astype(int)
-                cells.loc[peers.index, "unrecorded"] += lost_trials.where(peers["position"] > position, 0)
+                is_later = peers["position"] > position
+                cells.loc[peers.index, "unrecorded"] += lost_trials.where(is_later, 0)
+                cells.loc[peers.index, "lost"] += is_later & (lost_trials > 0)
                 lost_names += [f"{who} (session {names[position]})" for who in peers["participant"][lost_trials > 0]]
 
     cell = by_cell.ngroup().to_numpy()
@@ -142,6 +146,7 @@ def read_schedule(trials: pd.DataFrame, design: Design, blocks_are_sessions: boo
         time=trials.groupby(SERIES).cumcount().to_numpy() + cells["unrecorded"].to_numpy()[cell],
         unplanned=(cells["extra"] | is_fragment).to_numpy()[cell],
         tests_only=cells["tests_only"].to_numpy()[cell],
+        lost_sessions=cells["lost"].to_numpy(np.int16)[cell],
         notes=_notes(cells[cells["extra"] & ~is_fragment], cells[is_fragment], lost_names),
     )
 

@@ -31,6 +31,8 @@ def _check_models(dataset: Dataset, trials: pd.DataFrame, scores: pd.DataFrame, 
                 problems.append(
                     f'learning.{name}: "{other}" predicts other trials or columns, so the two cannot be compared.'
                 )
+            elif problem.has_days != prepared[other].has_days:
+                problems.append(f'learning.{name}: to compare it with "{other}", give `state: 0` to both or to neither.')
     for name, observer in dataset.observers.items():
         from trialwise.observers.families import prepare_observers  # JAX is slow to import
 

@@ -32,7 +32,7 @@ TABLES = [
     "correlations",
     "sensitivity",
 ]
-FIT_TABLES = ["effects", "participants", "curves", "functions", "checks"]
+FIT_TABLES = ["effects", "participants", "curves", "points", "functions", "checks"]
 OBSERVER_TABLES = ["parameters", "fits", "comparison", "nested", "views"]
 # For settings that a step needs only a part of: the section, and which of its entries.
 PARTS: dict[str, tuple[str, Callable[[str, Any, Any], bool]]] = {

@@ -14,12 +14,12 @@ def fitted_names(name: str, units: pd.DataFrame) -> list[str]:
 
 
 def fitted_scores(name: str, parameter: str, estimates: pd.DataFrame, participants: pd.Series) -> pd.DataFrame:
-    """A parameter's estimates, in the order of `participants`; missing where they are not to be trusted."""
+    """A parameter's estimates, in the order of `participants`; missing only where the fit gave none."""
     names = fitted_names(name, estimates)
-    rows = estimates[(estimates["parameter"] == parameter) & (estimates["status"] == OK)]
+    rows = estimates[estimates["parameter"] == parameter]
     column = [name if names == [name] else slug(name, role) for role in rows["role"]]
     wide = rows.assign(column=column, participant=rows["participant"].astype("str")).pivot(
-        index="participant", columns="column", values="median"
+        index="participant", columns="column", values="score"
     )
     return wide.reindex(index=participants.astype("str"), columns=names).set_axis(participants.index).astype(float)
 
