@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from helpers import STAIRCASE, measured, refuses, scores, study
+from helpers import STAIRCASE, measured, refuses, results, scores, study
+from known_observers import staircases
 from pytest import approx
 from scipy import special, stats
 from sklearn.linear_model import LogisticRegression
@@ -122,17 +123,46 @@ def test_weights_with_the_previous_trial_match_statsmodels(link, model):
     )
 
 
-def test_penalised_weights_match_scikit_learn_and_separation_gives_none():
+def test_penalised_weights_match_scikit_learn():
     table, design, y = choices()
     found = scores(
         table,
-        "scores: {w: {measure: weights, of: y, predictors: x, previous: y, l2: 20}, s: {measure: weights, of: x > 0,"
-        " predictors: x}}",
+        "scores: {w: {measure: weights, of: y, predictors: x, previous: y, l2: 20}}",
     )
     assert found.loc["a", ["w_x", "w_previous_y"]].tolist() == approx(
         LogisticRegression(C=1 / 20, tol=1e-10, solver="newton-cholesky").fit(design, y).coef_[0], rel=1e-4
     )
-    assert np.isnan(found.loc["a", "s_x"])
+
+
+def test_a_perfectly_separated_weight_is_firths_and_a_bound():
+    # For a 2 x 2 table, Firth's estimate is the log odds ratio with a half added to each count.
+    table = pd.DataFrame({"participant": "a", "x": [0] * 10 + [1] * 10, "y": [0] * 6 + [1] * 14})
+    found = scores(table, "scores: {w: {measure: weights, of: y, predictors: x}}").loc["a"]
+    assert found[["w_intercept", "w_x"]].tolist() == approx(np.log([4.5 / 6.5, 10.5 / 0.5 / (4.5 / 6.5)]), rel=1e-4)
+    assert found[["w_x.at_least", "w_x.at_most"]].tolist() == [found["w_x"], np.inf]
+    assert "w_intercept.at_least" not in found
+
+
+def test_those_who_choose_perfectly_rank_highest():
+    rng, x = np.random.default_rng(0), np.tile([-2, -1, 1, 2], 30)
+    weights = [0.05, 0.1, 99, 99, 0.8, 0.9, 1.0, 1.1]
+    table = pd.concat(
+        pd.DataFrame({"participant": who, "group": who // 4, "x": x, "y": 1 * (rng.logistic(size=120) < weight * x)})
+        for who, weight in enumerate(weights)
+    )
+    text = """
+    standard: []
+    scores: {w: {measure: weights, of: y, predictors: x}}
+    tests: {slope: {test: mann_whitney, score: w_x, between: group}}
+    """
+    assert results(table, text).loc["slope", ["n", "bounds", "statistic"]].tolist() == [8, 2, 2 * 4]
+
+
+def test_reliability_names_the_cause_when_a_session_has_one_run():
+    settings, trials, evidence = measured(staircases(np.full((8, 2), 3.0), 8, runs=1), STAIRCASE)
+    data = Measured(trials, evidence.scores[["participant", "group"]], evidence.sessions, pd.DataFrame(), settings.task)
+    table = reliability(data, settings.thresholds, {}, True, 1).set_index("score")
+    assert table["status"][["initial", "learning"]].tolist() == ["one_run_per_session"] * 2
 
 
 def test_split_half_reliability_is_the_share_of_true_variance_within_groups():

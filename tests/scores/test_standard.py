@@ -44,6 +44,16 @@ def test_a_missing_post_test_gives_a_missing_score_which_is_counted():
     assert results(table).loc["learning", ["n", "missing", "estimate"]].tolist() == [3, 2, 5]
 
 
+def test_one_persons_extra_session_is_nobodys_last():
+    table = sessions("error", a=[[9, 7, 4, 1]], b=[[9, 6, 5]], c=[[9, 5, 3]], d=[[9, 8, 6]], e=[[9, 8, 2]])
+    assert scores(table)["final"].tolist() == [4, 5, 3, 6, 2]
+
+
+def test_a_short_last_block_is_not_the_last_session():
+    table = pd.DataFrame({"participant": "a", "error": [9] * 20 + [5] * 20 + [0] * 2})
+    assert scores(table, "design: {block_trials: 20}").loc["a", ["final", "learning"]].tolist() == [5, 4]
+
+
 def test_conditions_without_roles_are_never_pooled():
     found = scores(sessions("error", a=[[10, 4], [20, 17]])).loc["a"]
     assert "learning" not in found and found[["learning_x", "learning_y"]].tolist() == [6, 3]

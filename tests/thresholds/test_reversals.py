@@ -43,7 +43,8 @@ def test_reversals_are_averaged_on_the_levels_scale_and_runs_arithmetically():
 
 
 def test_a_run_must_have_enough_reversals_to_leave_out_two():
-    runs = performance(pd.concat([RUN, RUN.head(12).assign(run=2)]))
+    only_reversals = "thresholds: {reversals: {method: reversals, pooled_fit: false}}"
+    runs = performance(pd.concat([RUN, RUN.head(12).assign(run=2)]), TASK + only_reversals)
     assert runs.staircases["status"].tolist() == ["ok", "too_few_reversals"]
     assert runs.thresholds.loc[0, ["runs", "threshold"]].tolist() == approx([1, 512**0.25])
 
@@ -59,10 +60,15 @@ def test_interleaved_staircases_are_replayed_apart():
     assert performance(mixed).staircases["threshold"].tolist() == approx([512**0.25, 3 * 512**0.25])
 
 
-def test_trials_excluded_for_their_response_time_stay_in_the_replay():
+def test_excluded_trials_stay_in_the_replay_but_their_reversals_are_not_averaged():
     rule = "exclude: {fast: {rule: rt, below: 0.1}}"
-    found = performance(RUN.assign(rt=[0.05, 0.5] * 7), TASK + rule)
-    assert found.staircases["threshold"][0] == approx(512**0.25)
+    between_reversals = RUN.assign(rt=np.where(np.isin(RUN.index, [0, 3, 5, 12]), 0.05, 0.5))
+    assert performance(between_reversals, TASK + rule).staircases["threshold"][0] == approx(512**0.25)
+    # Without the last two reversals, the two before them are at 2 and 8.
+    two = TASK.replace("last_reversals: 4", "last_reversals: 2") + rule
+    last_ones = RUN.assign(rt=np.where(RUN.index >= 11, 0.05, 0.5))
+    assert performance(last_ones, two).staircases["threshold"][0] == approx((2 * 8) ** 0.5)
+    assert performance(last_ones, TASK + rule).staircases["status"][0] == "too_few_reversals"
 
 
 def test_a_run_that_is_excluded_whole_gives_no_threshold():
@@ -79,14 +85,14 @@ def test_psychopys_staircases_go_down_after_one_until_the_first_reversal():
     assert moves.tolist() == [-1, -1, 1, 0, -1, 0]
 
 
-def test_perfect_and_guessing_participants_get_no_threshold():
+def test_perfect_and_guessing_participants_get_bounds_on_the_right_side():
     def run(participant, answers):
         moves, _ = replay(np.zeros(len(answers)), np.array(answers, float), Staircase(down=2))
         return pd.DataFrame({"participant": participant, "level": 1.1 ** (moves.cumsum() - moves), "correct": answers})
 
     found = performance(pd.concat([run("a", [1] * 40), run("b", [1, 1, 0, 0, 1, 0] * 20)]))
     assert found.thresholds["status"].tolist() == ["ceiling", "floor"] * 2
-    assert found.thresholds["threshold"].isna().all() and found.sessions["value"].isna().all()
+    assert found.sessions["bound"].tolist() == ["at_most", "at_least"] and found.sessions["value"].notna().all()
 
 
 @given(st.integers(1, 5), st.integers(1, 3), st.integers(0, 99))

@@ -130,11 +130,12 @@ def _term(expression: str, scores: pd.DataFrame) -> str:
 def _variables(analysis: settings.Analysis, scores: pd.DataFrame) -> dict[str, str]:
     """What each of an analysis's expressions stands for. A paired test is one of the difference, whose limits are
     narrower than those of its parts taken alone."""
+    used = usage(analysis)
+    variables = {expression: expression for expression in used.measured + used.covariates}
     if isinstance(analysis, settings.Contrast) and analysis.paired_with:
         difference = f"{_term(analysis.score, scores)} - {_term(analysis.paired_with, scores)}"
-        return {analysis.score: difference, analysis.paired_with: "0"}
-    used = usage(analysis)
-    return {expression: expression for expression in used.measured + used.covariates}
+        variables |= {analysis.score: difference, analysis.paired_with: "0"}
+    return variables
 
 
 def _factors(analysis: settings.Analysis, scores: pd.DataFrame) -> dict[str, pd.Series]:

@@ -64,18 +64,16 @@ def expected_values(limits: np.ndarray) -> np.ndarray:
     return np.where(limits[:, 0] < limits[:, 1], within, limits[:, 0])
 
 
-def _net_wins(limits: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """For each value, the number of others that are surely smaller, less the number that are surely larger."""
-    smaller = np.searchsorted(np.sort(others[:, 1]), limits[:, 0], side="left")
-    larger = len(others) - np.searchsorted(np.sort(others[:, 0]), limits[:, 1], side="right")
-    return (smaller - larger).astype(float)
-
-
 def order_scores(limits: np.ndarray) -> np.ndarray:
-    """Gehan's (1965) scores, in which two values tie if their order is unknown. Without bounds, they are ranks."""
-    return _net_wins(limits, limits)
+    """Ranks in which two values tie if their order is unknown. They follow Gehan's (1965) scores: the number of values
+    that are surely smaller, less the number that are surely larger."""
+    smaller = np.searchsorted(np.sort(limits[:, 1]), limits[:, 0], side="left")
+    larger = len(limits) - np.searchsorted(np.sort(limits[:, 0]), limits[:, 1], side="right")
+    return (smaller - larger + len(limits) + 1) / 2
 
 
 def signed_order_scores(limits: np.ndarray) -> np.ndarray:
-    """The same against the sample's mirror image. Without bounds, they are Wilcoxon's signed ranks."""
-    return _net_wins(limits, -limits[:, ::-1])
+    """Such ranks of the values' sizes, with their signs. A value whose sign is unknown counts as zero."""
+    sign = (limits[:, 0] > 0).astype(float) - (limits[:, 1] < 0)
+    sizes = np.sort(np.abs(limits), axis=1)
+    return sign * order_scores(np.where(sign[:, None] == 0, 0, sizes))

@@ -61,9 +61,9 @@ def _refuse_fitted_scores(analysis: settings.Analysis, data: Evidence) -> None:
     fitted = [name for name in compared + others if name in data.shrunk]
     for score in fitted:
         predictors = {find_column(name, data.scores.columns) for name in data.shrunk[score]}
-        if score in compared and (circular := predictors.intersection(compared)):
+        if score in compared and (circular := [name for name in compared if name in predictors]):
             raise CannotRun(
-                "circular", f"The model behind {score} already has {min(circular)}. Its effects.csv holds this test."
+                "circular", f"The model behind {score} already has {circular[0]}. Its effects.csv holds this test."
             )
     if fitted:
         raise CannotRun(

@@ -24,7 +24,8 @@ def usage(analysis: settings.Analysis) -> Usage:
     match analysis:
         case settings.Contrast():
             studies = analysis.studies if isinstance(analysis, settings.Combined) else None
-            return Usage(_given(analysis.score, analysis.paired_with), _given(analysis.between, studies))
+            other_scale = analysis.confirmed_by if isinstance(analysis, settings.TTest) else None
+            return Usage(_given(analysis.score, analysis.paired_with, other_scale), _given(analysis.between, studies))
         case settings.Ratio():
             return Usage([analysis.score, analysis.over])
         case settings.Anova():

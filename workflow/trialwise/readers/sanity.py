@@ -52,8 +52,8 @@ def _check_rule(trials: pd.DataFrame, task: Task) -> None:
     if unexplained > MOST_MISMATCHES or left < declared.mean() / 2:
         first = trials.loc[declared.idxmax()]
         remedy = (
-            "Check `run`, which must tell interleaved staircases apart, and that the source's `where` keeps every trial"
-            " that moved the staircase, and no others."
+            "Check `run`, which must tell interleaved staircases apart, and that no trial of a staircase is filtered"
+            " out. Leave catch trials out with the source's `where`, on a column that marks them."
         )
         if left <= MOST_MISMATCHES:
             remedy = f"The data follow `staircase: {describe(best.staircase)}` with `harder: {best.harder}`"

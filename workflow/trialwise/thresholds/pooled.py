@@ -5,6 +5,7 @@ Leaving them out would bias every result. With the slope and the lapse rate know
 threshold, or at least bound it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -23,8 +24,11 @@ LEVEL_BINS = 200
 LEAST_LAPSE = 0.005
 """With no lapses at all, one slip at an easy level would decide a threshold."""
 USUAL_LAPSE = 0.02
-THRESHOLDS_TO_AVERAGE_OVER = np.sinh(np.linspace(-2.5, 2.5, 161)) / 2
-"""Distances from the middle of the tested levels, in units of their range. Most lie within it."""
+POSITIONS = np.sinh(np.linspace(-2.5, 2.5, 161)) / 2
+"""The thresholds to average over, as distances from the middle of the tested levels in units of their range."""
+LOG_SPREAD = (np.log(0.03), np.log(2))
+TAIL_DF = 8
+"""The cells' thresholds follow a t distribution with these degrees of freedom, and a fitted centre and spread."""
 SLOPE_KNOWN_WITHIN = 3.0
 """The pooled slope is used only if its 95% interval lies within this factor."""
 FLAT_BEYOND = 12.0
@@ -82,7 +86,7 @@ def _pooled_shape(answers: _Answers, model: Psychometric, method: PsychometricFi
 
     Each cell's threshold is averaged out, since fitting it would make the slope too steep when cells have few trials.
     """
-    from scipy.optimize import minimize
+    from scipy.optimize import OptimizeResult, minimize
 
     included = method.lapses == "included"
     lapses = min(LEAST_LAPSE, method.max_lapse), method.max_lapse
@@ -90,20 +94,27 @@ def _pooled_shape(answers: _Answers, model: Psychometric, method: PsychometricFi
     least, most = answers.keys["least"].min(), answers.keys["most"].max()
     if not most > least:
         return _Shape(model, included, method.slope, usual) if method.slope else None
-    thresholds = (least + most) / 2 + (most - least) * THRESHOLDS_TO_AVERAGE_OVER
+    thresholds = (least + most) / 2 + (most - least) * POSITIONS
 
-    def cost(point: np.ndarray | list[float]) -> float:
-        shape = _Shape(model, included, np.exp(point[0]), point[1])
-        return -logsumexp(shape.log_likelihood(answers, thresholds), axis=1).sum()
+    def cost(point: Sequence[float]) -> float:
+        log_slope, lapse, centre, log_spread = point
+        z = (POSITIONS - centre) / np.exp(log_spread)
+        weights = np.gradient(POSITIONS) * (1 + z**2 / TAIL_DF) ** (-(TAIL_DF + 1) / 2)
+        heights = _Shape(model, included, np.exp(log_slope), lapse).log_likelihood(answers, thresholds)
+        return -logsumexp(heights + np.log(weights / weights.sum()), axis=1).sum()
+
+    def best_between(start: Sequence[float], lowest: float, highest: float) -> OptimizeResult:
+        limits = [(lowest, highest), lapses, POSITIONS[[0, -1]], LOG_SPREAD]
+        return minimize(cost, start, bounds=limits, method="L-BFGS-B", tol=1e-6)
 
     log_slopes = np.log([method.slope]) if method.slope else np.linspace(*LOG_SLOPE, 7) - np.log(most - least)
-    start = min(([log_slope, usual] for log_slope in log_slopes), key=cost)
-    best = minimize(cost, start, bounds=[(log_slopes[0], log_slopes[-1]), lapses], method="L-BFGS-B", tol=1e-7)
-    log_slope, lapse = best.x
+    start = min(([log_slope, usual, 0, np.log(0.3)] for log_slope in log_slopes), key=cost)
+    best = best_between(start, log_slopes[0], log_slopes[-1])
+    log_slope, lapse, *population = best.x
     if not method.slope:
-        nearby = min(cost([log_slope + side * np.log(SLOPE_KNOWN_WITHIN), lapse]) for side in (-1, 1))
-        if nearby - best.fun < Z_95**2 / 2:
-            return None
+        for other in log_slope + np.log(SLOPE_KNOWN_WITHIN) * np.array([-1, 1]):
+            if best_between([other, lapse, *population], other, other).fun - best.fun < Z_95**2 / 2:
+                return None
     return _Shape(model, included, np.exp(log_slope), lapse)
 
 
@@ -146,12 +157,13 @@ def _describe(keys: pd.DataFrame, placed: np.ndarray, scale: Scale) -> pd.DataFr
     ceiling, floor = np.isinf(low) & np.isfinite(high), np.isfinite(low) & np.isinf(high)
     outside = ~((peak >= keys["least"]) & (peak <= keys["most"]))
     harder, easier = (Bound.AT_MOST, Bound.AT_LEAST)[:: scale.sign]
-    ends = np.sort(scale.level_at(placed[:, 1:]), axis=1)
+    with np.errstate(divide="ignore"):  # an open end, in decibels
+        ends = np.sort(scale.level_at(placed[:, 1:]), axis=1)
     return keys.assign(
         threshold=scale.level_at(np.select([ceiling, floor], [high, low], peak)),
         low=ends[:, 0],
         high=ends[:, 1],
-        bound=np.select([ceiling, floor], [harder.value, easier.value], None),
+        bound=pd.Series(np.where(ceiling, harder.value, easier.value), keys.index).where(ceiling | floor),
         status=np.select([ceiling, floor, outside], ["ceiling", "floor", "extrapolated"], OK),
     )
 
