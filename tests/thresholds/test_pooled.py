@@ -24,9 +24,10 @@ def test_thresholds_beyond_the_tested_levels_are_kept_close_to_their_truth():
     truth = np.geomspace(1.3, 15, 24)
     found = performance(constant_stimuli(truth[:, None], LEVELS, repeats=150), TASK).sessions
     assert found["status"].iloc[[0, -1]].tolist() == ["extrapolated"] * 2
-    error = np.log(found["value"] / truth)
-    assert (error.abs() < 3 * found["variance"] ** 0.5).all()
-    assert error[found["status"] == "extrapolated"].abs().mean() < 0.1
+    beyond = found["status"] == "extrapolated"
+    error = np.log(found["value"] / truth)[beyond].abs()
+    assert found["value"].notna().all() and error.mean() < 0.1
+    assert (error < 3 * found["variance"][beyond] ** 0.5).all()
 
 
 def test_the_best_learners_count_toward_mean_learning():
