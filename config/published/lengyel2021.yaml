@@ -75,8 +75,10 @@ tests:
   block_1_control: {score: error_effect_1, where: &control group == "control", prior_scale: 0.707}
   block_1_pooled: {score: error_effect_1, where: &both "group in ['main', 'replication']", prior_scale: 0.707}
   block_1_shared_effect: {test: combined, score: error_effect_1, where: *both, prior_scale: 0.707}
-  blocks_main: {test: anova, score: "error_effect_{block}", within: {block: [1, 2, 3, 4]}, where: *main, post_hoc: true}
-  blocks_control: {test: anova, score: "error_effect_{block}", within: {block: [1, 2, 3, 4]}, where: *control}
+  blocks_main: {test: anova, score: "error_effect_{block}", within: {block: [1, 2, 3, 4]}, where: *main, post_hoc: true,
+                random_slopes: false}
+  blocks_control: {test: anova, score: "error_effect_{block}", within: {block: [1, 2, 3, 4]}, where: *control,
+                   random_slopes: false}
   familiarity_main: {score: familiarity, against: 0.5, where: *main, prior_scale: 0.707}
   familiarity_replication: {score: familiarity, against: 0.5, where: *replication, prior_scale: 0.707}
   validity_objects: {score: validity_rt_objects, where: &cueing_group group == "cueing", prior_scale: 0.707}

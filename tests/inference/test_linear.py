@@ -6,6 +6,7 @@ import pingouin
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+import yaml
 from helpers import REFERENCE, analysed, result
 from pytest import approx
 from scipy import stats
@@ -23,6 +24,12 @@ WRITTEN = {
     "regression": "{test: regression, score: y, predictors: [x, z]}",
     "regression_beyond": "{test: regression, score: y, predictors: x, controlling: [a, z]}",
 }
+
+
+def classical(design):
+    """The analysis with equal variances and no random slopes, as R's BayesFactor and statsmodels do it."""
+    options = {"anova": ", variances: equal, random_slopes: false}", "ancova": ", variances: equal}", "regression": "}"}
+    return WRITTEN[design][:-1] + options[yaml.safe_load(WRITTEN[design])["test"]]
 
 
 def long(design):
@@ -44,7 +51,7 @@ def wide(design):
 def test_bayes_factors_are_within_2_percent_of_rs_bayesfactor(design):
     expected = DESIGNS[design]["terms"].values()
     assert max(term["error"] for term in expected) < 0.005
-    found = analysed(wide(design), WRITTEN[design])["log10_bf10"] * np.log(10)
+    found = analysed(wide(design), classical(design))["log10_bf10"] * np.log(10)
     assert found.tolist() == approx([term["log_bf"] for term in expected], abs=np.log(1.02))
 
 
@@ -52,7 +59,7 @@ def test_an_unbalanced_anova_has_type_3_sums_of_squares():
     expected = sm.stats.anova_lm(smf.ols("y ~ C(a, Sum) * C(b, Sum)", long("two_way_unbalanced")).fit(), typ=3).iloc[
         1:4
     ]
-    found = analysed(wide("two_way_unbalanced"), WRITTEN["two_way_unbalanced"])
+    found = analysed(wide("two_way_unbalanced"), classical("two_way_unbalanced"))
     assert found[["statistic", "df", "p"]].values == approx(expected[["F", "df", "PR(>F)"]].values)
 
 
@@ -67,7 +74,7 @@ def test_a_mixed_anova_matches_pingouin():
     balanced = data[data["id"].astype(int) <= 14]
     expected = pingouin.mixed_anova(balanced, dv="y", within="w", between="a", subject="id")
     found = analysed(
-        wide("mixed_unbalanced").query("id in @balanced.id").reset_index(drop=True), WRITTEN["mixed_unbalanced"]
+        wide("mixed_unbalanced").query("id in @balanced.id").reset_index(drop=True), classical("mixed_unbalanced")
     )
     assert found[["statistic", "df", "df_error"]].values == approx(expected[["F", "DF1", "DF2"]].values)
 
@@ -80,7 +87,7 @@ def test_post_hoc_tests_match_pingouin():
 
 def test_ancova_gives_the_baseline_adjusted_difference():
     fit = smf.ols("y ~ x + C(a, Treatment('a2'))", long("ancova_unbalanced")).fit()
-    row = result(wide("ancova_unbalanced"), WRITTEN["ancova_unbalanced"])
+    row = result(wide("ancova_unbalanced"), classical("ancova_unbalanced"))
     assert row[["estimate", "low", "high", "p"]].tolist() == approx(
         [fit.params.iloc[1], *fit.conf_int().iloc[1], fit.pvalues.iloc[1]]
     )

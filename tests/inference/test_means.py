@@ -131,7 +131,7 @@ def test_every_bayes_factor_has_a_curve_through_its_own_value():
 def test_a_fitted_score_is_not_tested_on_its_own_models_predictor():
     data = Evidence(pd.DataFrame(GROUPS).assign(excluded=None), shrunk={"y": ["group"]})
     table = analyse({"a": TTest(test="t", score="y", between="group"), "b": TTest(test="t", score="y")}, data).table
-    assert table["status"].tolist() == ["circular", "ok"] and "p is too small" in table["note"][1]
+    assert table["status"].tolist() == ["circular", "fitted_scores"] and table["p"].isna().all()
 
 
 def test_the_same_analysis_twice_is_identical():

@@ -8,6 +8,7 @@ from trialwise.config.base import Count, Name, Settings, Text, Texts, with_defau
 
 Alternative = Literal["two-sided", "greater", "less"]
 Width = Annotated[float, Field(ge=0.01, le=10)]
+Variances = Literal["unequal", "equal"]
 MEDIUM = 2**-0.5
 
 
@@ -54,9 +55,11 @@ class CauchyPrior(Settings):
 
 
 class TTest(Contrast, CauchyPrior):
-    """A one-sample, paired or two-sample t test. Between groups, `t` is Welch's."""
+    """A one-sample, paired or two-sample t test. Between groups, `t` is Welch's, and only `student` pools variances."""
 
     test: Literal["t", "student", "welch"]
+    confirmed_by: Text | None = None
+    """The same change on another scale, with 0 for none. A significant result is withheld unless that one agrees."""
 
 
 class RankTest(Contrast):
@@ -97,6 +100,10 @@ class Anova(Analysis):
     """Whether to add Holm-adjusted t tests of each factor's pairs of levels."""
     prior_scale: Width = 0.5
     """The scale of the prior on each effect."""
+    variances: Variances = "unequal"
+    """Whether groups may differ in variance, as in Welch's ANOVA. `equal` gives the classical F test."""
+    random_slopes: bool = True
+    """Whether Bayes factors let participants differ in each within-participant effect, and not only in their mean."""
 
     @model_validator(mode="after")
     def _has_factors(self) -> Self:
@@ -104,6 +111,8 @@ class Anova(Analysis):
             raise ValueError("an ANOVA takes one to three different factors under `within` and `between`")
         if absent := [factor for factor in self.within if f"{{{factor}}}" not in self.score]:
             raise ValueError(f"`score` must name the factor in braces, as in `{self.score}_{{{absent[0]}}}`")
+        if not self.random_slopes and self.within and self.between and self.variances == "unequal":
+            raise ValueError("with `between`, `random_slopes: false` needs `variances: equal`")
         return self
 
 
@@ -121,6 +130,8 @@ class Ancova(Analysis):
     """The levels to compare. With two, the estimate is the first minus the second."""
     prior_scale: Width = 0.5
     """The scale of the prior on the group effect."""
+    variances: Variances = "unequal"
+    """Whether groups may differ in their residual variance. `equal` gives the classical F test."""
 
 
 class Regression(Analysis):
@@ -145,6 +156,8 @@ class Combined(Contrast, CauchyPrior):
     test: Literal["combined"]
     studies: Text = "group"
     """The participant column that tells the studies apart."""
+    variances: Variances = "unequal"
+    """With `between`, whether each study gives Welch's t or, if `equal`, Student's."""
 
 
 class Runs(Analysis, CauchyPrior):
@@ -187,6 +200,10 @@ class Latent(Analysis):
     """`initial`, or the role whose generalization is meant."""
     role: Text = "trained"
     """The role or condition that was trained."""
+    first_day_noise: Annotated[float, Field(ge=1, le=10)] = 2
+    """Performance may vary up to this many times as much (in SD) on the first day as on other days."""
+    autocorrelation: Annotated[float, Field(ge=0, le=0.9)] = 0.5
+    """Successive days' states may correlate up to this much."""
 
 
 class Difference(Settings):

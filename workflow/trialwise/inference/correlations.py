@@ -110,8 +110,10 @@ def correlation(test: Correlation, data: Evidence) -> list[Result]:
         _semi_partial(paired, test.semi_partial, data.seed) if test.semi_partial else (r, *paired.interval)
     )
     t = r * np.sqrt((n - 2) / (1 - r**2))
-    kind = ("semi-partial " if test.semi_partial else "partial ") * bool(paired.covariates)
-    rho = "partial " * bool(paired.covariates) + "rank " * (test.method == "spearman") + "ρ"
+    kind, given, rho = "", "", "rank ρ" if test.method == "spearman" else "ρ"
+    if paired.covariates:
+        kind = "semi-partial " if test.semi_partial else "partial "
+        given, rho = f" | {', '.join(paired.covariates)}", f"partial {rho}"
     h1 = {"two-sided": "≠", "greater": ">", "less": "<"}[test.alternative]
     log_bf = correlation_evidence(r, 3 + (n - 3) / paired.inflation, test.alternative, min(test.prior_width, 0.05))
     return [
@@ -119,7 +121,7 @@ def correlation(test: Correlation, data: Evidence) -> list[Result]:
             analysis=kind + test.method.title(),
             n=len(paired.table),
             missing=paired.missing,
-            quantity=f"r({test.x}, {test.y}{' | ' * bool(paired.covariates)}{', '.join(paired.covariates)})",
+            quantity=f"r({test.x}, {test.y}{given})",
             estimate=estimate,
             low=low,
             high=high,

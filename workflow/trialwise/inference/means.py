@@ -11,8 +11,15 @@ from trialwise.expressions import holds, measure, select
 from trialwise.inference.result import BayesFactor, CannotRun, Evidence, Result, is_constant, need_participants
 from trialwise.inference.sample import Samples, complete, contrast_samples, factor
 from trialwise.stats.bayes_t import effect_evidence
+from trialwise.stats.permutation import permutation_p
 
+ALPHA = 0.05
 FEWEST_TO_RESAMPLE = 5
+SMALL_GROUP, LOPSIDED = 8, 3
+"""Welch's test is checked by permutation if a group is under this size, and another over this many times as large."""
+TIE_DIGITS = 10
+"""Values tie if they agree to this many digits of their SD."""
+T_TESTS = {"": "one-sample t", "equal": "Student's t", "unequal": "Welch's t"}
 
 
 def t_p(t: float, df: float, alternative: str) -> float:
@@ -26,54 +33,65 @@ def t_p(t: float, df: float, alternative: str) -> float:
 
 @dataclass
 class Moments:
-    """The mean or difference of means, with Student's and Welch's standard errors."""
+    """A mean or a difference of two, with its standard error."""
 
     estimate: float
+    error: float
+    df: float
     sd: float
-    size: float
-    df: int
-    welch_error: float
-    welch_df: float
+    """What Cohen's d divides by: the pooled SD or, for Welch's test, the root of the two variances' mean."""
+    variances: str
+    """`equal` or `unequal`, as two samples' variances were taken to be. Empty for one sample."""
 
     @classmethod
-    def of(cls, samples: list[np.ndarray], fewest: int = 2) -> "Moments":
+    def of(cls, samples: list[np.ndarray], fewest: int = 2, welch: bool = True) -> "Moments":
         sizes = np.array([len(sample) for sample in samples])
         need_participants(sizes.min(), fewest, int(sizes.sum()) if len(sizes) > 1 else None)
         estimate = samples[0].mean() - sum(sample.mean() for sample in samples[1:])
         if is_constant(np.concatenate([sample - sample.mean() for sample in samples]), np.concatenate(samples)):
             raise CannotRun("no_variance", "The variance between participants is zero.", int(sizes.sum()), estimate)
         variances = np.array([sample.var(ddof=1) for sample in samples])
-        shares = variances / sizes / (variances / sizes).sum()
+        if welch and len(samples) > 1:
+            parts = variances / sizes
+            df = 1 / ((parts / parts.sum()) ** 2 / (sizes - 1)).sum()
+            return cls(estimate, np.sqrt(parts.sum()), df, np.sqrt(variances.mean()), "unequal")
         sd = np.sqrt(np.average(variances, weights=sizes - 1))
-        error = np.sqrt((variances / sizes).sum())
-        return cls(estimate, sd, 1 / (1 / sizes).sum(), (sizes - 1).sum(), error, 1 / (shares**2 / (sizes - 1)).sum())
+        return cls(estimate, sd * np.sqrt((1 / sizes).sum()), (sizes - 1).sum(), sd, "equal" if samples[1:] else "")
 
-    def student_t(self, against: float) -> float:
-        return (self.estimate - against) / self.sd * np.sqrt(self.size)
+    @property
+    def size(self) -> float:
+        """The effective sample size: t is d times its root."""
+        return (self.sd / self.error) ** 2
+
+    def t(self, against: float) -> float:
+        return (self.estimate - against) / self.error
 
 
-def _cauchy_bayes(studies: list[list[np.ndarray]], against: float, prior: CauchyPrior, alternative: str) -> BayesFactor:
-    t = [Moments.of(samples).student_t(against) for samples in studies]
-    n2 = [len(samples[1]) if len(samples) > 1 else None for samples in studies]
+def _cauchy_bayes(studies: list[Moments], against: float, prior: CauchyPrior, alternative: str) -> BayesFactor:
+    """From the same t and degrees of freedom as p, so that both make the same assumption about variances."""
     log_bf = effect_evidence(
-        t, [len(s[0]) for s in studies], n2, alternative, prior.null_interval, min(prior.prior_scale, 0.05)
+        [study.t(against) for study in studies],
+        [study.size for study in studies],
+        [study.df for study in studies],
+        alternative,
+        prior.null_interval,
+        min(prior.prior_scale, 0.05),
     )
     low, high = prior.null_interval or (0, 0)
     h0 = f"δ between {low:g} and {high:g}" if prior.null_interval else "δ = 0"
     either = f"δ < {low:g} or δ > {high:g}" if prior.null_interval else "δ ≠ 0"
     h1 = {"two-sided": either, "greater": f"δ > {high:g}", "less": f"δ < {low:g}"}[alternative]
-    return BayesFactor(log_bf, prior.prior_scale, "δ ~ Cauchy(0, {})" + ", equal variances" * any(n2), h0, h1)
+    assumed = f", {studies[0].variances} variances" if studies[0].variances else ""
+    return BayesFactor(log_bf, prior.prior_scale, "δ ~ Cauchy(0, {})" + assumed, h0, h1)
 
 
 def t_result(samples: Samples, against: float, alternative: str, prior: CauchyPrior, welch: bool = True) -> Result:
-    moments, two = Moments.of(samples.values), len(samples.values) > 1
-    error, df = (
-        (moments.welch_error, moments.welch_df) if welch and two else (moments.sd / np.sqrt(moments.size), moments.df)
-    )
-    t, margin = (moments.estimate - against) / error, special.stdtrit(df, 0.975) * error
-    effects = special.nctdtrinc(moments.df, [0.975, 0.025], moments.student_t(against)) / np.sqrt(moments.size)
+    moments = Moments.of(samples.values, welch=welch)
+    t, df = moments.t(against), moments.df
+    margin = special.stdtrit(df, 0.975) * moments.error
+    effects = special.nctdtrinc(df, [0.975, 0.025], t) / np.sqrt(moments.size)
     return Result(
-        analysis=("Welch's t" if welch else "Student's t") if two else "one-sample t",
+        analysis=T_TESTS[moments.variances],
         n=samples.n,
         missing=samples.missing,
         quantity=f"mean {samples.quantity}",
@@ -90,55 +108,84 @@ def t_result(samples: Samples, against: float, alternative: str, prior: CauchyPr
         effect_size_low=effects[0],
         effect_size_high=effects[1],
         note=f"Tested against {against:g}." if against else "",
-        bayes=_cauchy_bayes([samples.values], against, prior, alternative),
+        bayes=_cauchy_bayes([moments], against, prior, alternative),
     )
 
 
+def _confirm_on_other_scale(test: TTest, other_score: str, result: Result, data: Evidence) -> None:
+    """A noisy first day raises the mean of thresholds, which are skewed, though it leaves the mean of their logs."""
+    other = test.model_copy(update={"score": other_score, "paired_with": None})
+    try:
+        moments = Moments.of(contrast_samples(other, data.scores).values)
+    except CannotRun:
+        return  # everyone changed alike on that scale, or too few have a value on it
+    t = moments.t(0)
+    if t * result.statistic < 0 or t_p(t, moments.df, test.alternative) >= ALPHA:
+        raise CannotRun(
+            "scale_dependent",
+            f"Mean {test.score} changed, but {other_score} did not clearly do so. A few extreme values or one noisy"
+            f" session can cause that. For the plain t test, add a test with `score: {test.score}`.",
+            result.n,
+        )
+
+
+def confirm_by_permutation(samples: list[np.ndarray], alternative: str, seed: int, advice: str) -> None:
+    """A few values from a skewed distribution often miss its long tail, and then have too low a mean and variance at
+    once. Beside a much larger group, that makes Welch's test significant twice as often as it should be."""
+    sizes = sorted(map(len, samples))
+    if (
+        sizes[0] < SMALL_GROUP
+        and sizes[-1] > LOPSIDED * sizes[0]
+        and permutation_p(samples, alternative, seed) >= ALPHA
+    ):
+        raise CannotRun(
+            "skewed",
+            f"With groups of {sizes[0]} and {sizes[-1]}, skew can mislead Welch's test, and a permutation test does not"
+            f" confirm its result. {advice}",
+            sum(sizes),
+        )
+
+
 def t_test(test: TTest, data: Evidence) -> list[Result]:
-    result = t_result(contrast_samples(test, data.scores), test.against, test.alternative, test, test.test != "student")
+    samples = contrast_samples(test, data.scores)
+    result = t_result(samples, test.against, test.alternative, test, test.test != "student")
+    if test.confirmed_by:
+        measure(test.confirmed_by, data.scores)  # a mistake in it is an error, whatever the result
+        if result.p < ALPHA:
+            _confirm_on_other_scale(test, test.confirmed_by, result, data)
+    if result.p < ALPHA and test.between and test.test == "t":
+        advice = "Use `test: mann_whitney`, or `test: welch` if the scores are known to be normal."
+        shifted = [samples.values[0] - test.against, samples.values[1]]
+        confirm_by_permutation(shifted, test.alternative, data.seed, advice)
     return [replace(result, analysis="paired t") if test.paired_with and not test.between else result]
 
 
 def rank_test(test: RankTest, data: Evidence) -> list[Result]:
-    """The estimate is Hodges and Lehmann's, with an interval from the normal approximation to the rank sum."""
     samples = contrast_samples(test, data.scores)
-    moments = Moments.of(samples.values)
-    import pingouin
+    sd = Moments.of(samples.values).sd
+    from trialwise.stats.ranks import rank_sum, signed_rank  # scipy.stats is slow to import
 
     # Rounded, so that differences which are equal on paper tie in floating point too.
-    first, *second = (
-        np.round(values / moments.sd, 10) for values in (samples.values[0] - test.against, *samples.values[1:])
-    )
-    if second:
-        row = pingouin.mwu(first, second[0], alternative=test.alternative).iloc[0]
-        shifts = np.subtract.outer(*samples.values).ravel()
-        spread = np.sqrt(len(shifts) * (samples.n + 1) / 12)
-        name, symbol, statistic, most = "Mann-Whitney", "U", row["U_val"], len(shifts)
-    else:
-        from scipy.stats import rankdata
-
-        row = pingouin.wilcoxon(first, alternative=test.alternative).iloc[0]
-        shifts = np.add.outer(samples.values[0], samples.values[0])[np.triu_indices(samples.n)] / 2
-        spread = np.sqrt(len(shifts) * (2 * samples.n + 1) / 12)
-        ranks = rankdata(np.abs(first[first != 0]))
-        name, symbol, statistic, most = "Wilcoxon signed-rank", "V", ranks[first[first != 0] > 0].sum(), ranks.sum()
-    outside = int(len(shifts) / 2 - special.ndtri(0.975) * spread + 0.5)
-    ordered = np.concatenate([[-np.inf], np.sort(shifts), [np.inf]])
+    decimals = TIE_DIGITS - int(np.floor(np.log10(sd)))
+    first, *second = (np.round(values, decimals) for values in (samples.values[0] - test.against, *samples.values[1:]))
+    ranked = rank_sum(first, second[0], test.alternative) if second else signed_rank(first, test.alternative)
+    approximate = "p and the interval are from the normal approximation, because of ties, zeros or a large sample."
     return [
         Result(
-            analysis=name,
+            analysis="Mann-Whitney" if second else "Wilcoxon signed-rank",
             n=samples.n,
             missing=samples.missing,
             quantity=f"Hodges-Lehmann {samples.quantity}",
-            estimate=float(np.median(shifts)),
-            low=ordered[max(outside, 0)],
-            high=ordered[-1 - max(outside, 0)],
-            statistic_name=symbol,
-            statistic=statistic,
-            p=row["p_val"],
+            estimate=ranked.estimate + test.against,
+            low=ranked.low + test.against,
+            high=ranked.high + test.against,
+            statistic_name="U" if second else "V",
+            statistic=ranked.statistic,
+            p=ranked.p,
             alternative=test.alternative,
             effect_size_name="rank-biserial r",
-            effect_size=2 * statistic / most - 1,
+            effect_size=2 * ranked.statistic / ranked.most - 1,
+            note="p and the interval are exact." if ranked.exact else approximate,
         )
     ]
 
@@ -152,12 +199,12 @@ def bootstrap(test: Bootstrap, data: Evidence) -> list[Result]:
         draws = [rng.choice(values - values.mean(), (len(batch), len(values))) for values in samples.values]
         shift = draws[0].mean(axis=1) - sum(draw.mean(axis=1) for draw in draws[1:])
         error = np.sqrt(sum(draw.var(axis=1, ddof=1) / draw.shape[1] for draw in draws))
-        batches.append(shift / np.maximum(error, 1e-9 * moments.welch_error))
+        batches.append(shift / np.maximum(error, 1e-9 * moments.error))
     null = np.concatenate(batches)
-    t = (moments.estimate - test.against) / moments.welch_error
+    t = (moments.estimate - test.against) / moments.error
     # The two-sided test is symmetric, as is the interval, so that they agree.
     beyond = {"two-sided": np.abs(null) >= abs(t), "greater": null >= t, "less": null <= t}[test.alternative]
-    margin = np.quantile(np.abs(null), 0.95) * moments.welch_error
+    margin = np.quantile(np.abs(null), 0.95) * moments.error
     return [
         replace(
             t_result(samples, test.against, test.alternative, CauchyPrior()),
@@ -198,8 +245,8 @@ def combined(test: Combined, data: Evidence) -> list[Result]:
     parts = [contrast_samples(test, data.scores[study == label]) for label in present]
     if len(parts) < 2:
         raise CannotRun("too_few_studies", f"This needs two values of {test.studies}.")
-    moments = [Moments.of(part.values, 3) for part in parts]
-    size, df, t = np.array([(m.size, m.df, m.student_t(test.against)) for m in moments]).T
+    moments = [Moments.of(part.values, 3, welch=test.variances == "unequal") for part in parts]
+    size, df, t = np.array([(m.size, m.df, m.t(test.against)) for m in moments]).T
     d = t / np.sqrt(size) * (1 - 3 / (4 * df - 1))
     estimate = np.average(d, weights=size)
     margin = special.ndtri(0.975) * np.sqrt(size**2 @ (1 / size + estimate**2 / (2 * df))) / size.sum()
@@ -217,7 +264,7 @@ def combined(test: Combined, data: Evidence) -> list[Result]:
             statistic=z,
             p=t_p(z, np.inf, test.alternative),
             alternative=test.alternative,
-            bayes=_cauchy_bayes([part.values for part in parts], test.against, test, test.alternative),
+            bayes=_cauchy_bayes(moments, test.against, test, test.alternative),
         )
     ]
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from trialwise.config.analyses import Anova, Association, Latent, Ratio, Test, TTest
 from trialwise.inference.result import Evidence
-from trialwise.scores.standard import roles_in
+from trialwise.scores.standard import Role, roles_in
 from trialwise.tables import TRAINED, slug
 
 
@@ -18,6 +18,17 @@ def _groups(scores: pd.DataFrame) -> dict[str, str | None]:
     return {f"_{name}": f"group == {label!r}" for name, label in zip(names, labels, strict=True)}
 
 
+def _log_change(role: Role, data: Evidence) -> str | None:
+    """A role's improvement as a log ratio, if its measure is one whose changes multiply."""
+    ends = [role.score("initial"), role.score("final")]
+    if not data.outcome or not set(ends) <= set(data.scores):
+        return None
+    if role.is_main and not data.outcome.scale.multiplicative:
+        return None
+    worse, better = reversed(ends) if role.is_main and data.outcome.scale.sign < 0 else ends
+    return f"log({worse} / {better})"
+
+
 def standard_tests(data: Evidence) -> dict[str, Test]:
     tests: dict[str, Test] = {}
     groups = _groups(data.scores)
@@ -26,11 +37,13 @@ def standard_tests(data: Evidence) -> dict[str, Test]:
             continue
         # A ratio is tested as its log, on which doubling and halving are equally far from no change.
         changes = {role.change: role.change}
-        if not role.is_transfer and data.outcome and (data.outcome.scale.multiplicative or not role.is_main):
+        log_change = _log_change(role, data)
+        if log_change and not role.is_transfer:
             changes[role.score("relative_learning")] = f"log({role.score('relative_learning')})"
         for name, score in changes.items():
+            confirmed_by = log_change if name == role.change else None
             for suffix, where in groups.items():
-                tests[name + suffix] = TTest(test="t", score=score, where=where)
+                tests[name + suffix] = TTest(test="t", score=score, where=where, confirmed_by=confirmed_by)
             if len(groups) == 2:
                 tests[f"{name}_by_group"] = TTest(test="t", score=score, between="group")
             elif len(groups) > 2:

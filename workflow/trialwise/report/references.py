@@ -45,6 +45,14 @@ WORKS = {
         "57",
         "289-300",
     ),
+    "brunner1997": Work(
+        "Brunner, E.; Dette, H.; Munk, A.",
+        1997,
+        "Box-type approximations in nonparametric factorial designs",
+        "Journal of the American Statistical Association",
+        "92",
+        "1494-1502",
+    ),
     "capretto2022": Work(
         "Capretto, T.; Piho, C.; Kumar, R.; Westfall, J.; Yarkoni, T.; Martin, O. A.",
         2022,
@@ -68,6 +76,23 @@ WORKS = {
         "Scandinavian Journal of Statistics",
         "6",
         "65-70",
+    ),
+    "johansen1980": Work(
+        "Johansen, S.",
+        1980,
+        "The Welch-James approximation to the distribution of the residual sum of squares in a weighted linear"
+        " regression",
+        "Biometrika",
+        "67",
+        "85-92",
+    ),
+    "johnson2005": Work(
+        "Johnson, V. E.",
+        2005,
+        "Bayes factors based on test statistics",
+        "Journal of the Royal Statistical Society B",
+        "67",
+        "689-701",
     ),
     "kattner2017": Work(
         "Kattner, F.; Cochrane, A.; Green, C. S.",
@@ -150,6 +175,14 @@ WORKS = {
         "87",
         "245-251",
     ),
+    "vandenbergh2023": Work(
+        "van den Bergh, D.; Wagenmakers, E.-J.; Aust, F.",
+        2023,
+        "Bayesian repeated-measures analysis of variance: An updated methodology implemented in JASP",
+        "Advances in Methods and Practices in Psychological Science",
+        "6",
+        "25152459231168024",
+    ),
     "vehtari2017": Work(
         "Vehtari, A.; Gelman, A.; Gabry, J.",
         2017,
@@ -157,5 +190,13 @@ WORKS = {
         "Statistics and Computing",
         "27",
         "1413-1432",
+    ),
+    "welch1951": Work(
+        "Welch, B. L.",
+        1951,
+        "On the comparison of several mean values: An alternative approach",
+        "Biometrika",
+        "38",
+        "330-336",
     ),
 }

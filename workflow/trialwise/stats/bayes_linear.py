@@ -35,34 +35,41 @@ def covariate_columns(covariates: Floats) -> Floats:
     return np.linalg.qr(covariates - covariates.mean(axis=0))[0] * np.sqrt(len(covariates))
 
 
-def log_bf_linear(y: Floats, terms: Sequence[Term], repeats: int = 1) -> float:
+def log_bf_linear(y: Floats, terms: Sequence[Term], random: Sequence[Floats] = ()) -> float:
     """log BF of a model against the intercept alone.
 
-    With `repeats` above 1, each run of that many rows is one participant, who has a random intercept.
+    With `random` effects, the rows go participant by participant. Each effect is a matrix of a participant's rows x
+    contrasts, whose coefficients every participant has their own of: a column of ones for an intercept, and
+    `factor_columns` for slopes. The design within participants must be balanced.
     """
-    scales = np.array([term.scale for term in terms] + [PARTICIPANT_SCALE] * (repeats > 1))
+    scales = np.array([term.scale for term in terms] + [PARTICIPANT_SCALE for _ in random])
     if not len(scales):
         return 0.0
     n = len(y)
     data = np.column_stack([*(term.columns for term in terms), y / y.std()])
     data = data - data.mean(axis=0)
-    means = data.reshape(-1, repeats, data.shape[1]).mean(axis=1)
-    between = repeats * means.T @ means
-    within = data.T @ data - between
     owner = np.repeat(np.arange(len(terms)), [term.columns.shape[1] for term in terms]).astype(int)
     diagonal = np.arange(len(owner))
+
+    # Random effects integrate out in closed form. Each inflates the variance along its own contrasts, by 1 + repeats g.
+    repeats = np.array([(contrasts[:, 0] ** 2).sum() for contrasts in random])
+    strata, dimensions = np.zeros((len(random), data.shape[1], data.shape[1])), np.zeros(len(random))
+    for index, contrasts in enumerate(random):
+        along = (contrasts.T @ data.reshape(-1, len(contrasts), data.shape[1])).reshape(-1, data.shape[1])
+        strata[index] = along.T @ along / repeats[index]
+        holds_grand_mean = np.ptp(contrasts) == 0
+        dimensions[index] = len(along) - 1 if holds_grand_mean else len(along)
+    residual = data.T @ data - strata.sum(axis=0)
 
     def log_density(log_g: Floats) -> Floats:
         log_prior = np.log(scales / np.sqrt(2 * np.pi)) - log_g / 2 - scales**2 / 2 * np.exp(np.minimum(-log_g, 300))
         log_g = np.clip(log_g, -25, 25)
-        # Participants' intercepts integrate out in closed form: they shrink the between-participant products.
-        inflation = 1 + repeats * np.exp(log_g[:, -1]) if repeats > 1 else np.ones(len(log_g))
-        products = within + between / inflation[:, None, None]
+        inflation = 1 + repeats * np.exp(log_g[:, len(terms) :])
+        products = residual + np.tensordot(1 / inflation, strata, 1)
         products[:, diagonal, diagonal] += np.exp(-log_g[:, owner])
         products[:, -1, -1] += 1e-12 * n
         log_root = np.log(np.diagonal(np.linalg.cholesky(products), axis1=1, axis2=2))
-        log_volume = log_root[:, :-1].sum(axis=1) + log_g[:, owner].sum(axis=1) / 2
-        log_volume += (n / repeats - 1) / 2 * np.log(inflation)
+        log_volume = log_root[:, :-1].sum(axis=1) + log_g[:, owner].sum(axis=1) / 2 + np.log(inflation) @ dimensions / 2
         return log_prior.sum(axis=1) - log_volume - (n - 1) * (log_root[:, -1] - np.log(n) / 2)
 
     power = 11 if len(scales) < 3 else 13

@@ -23,22 +23,22 @@ def _log_moment(df: Floats, pull: Floats) -> Floats:
 
 def effect_evidence(
     t: Sequence[float],
-    n1: Sequence[float],
-    n2: Sequence[float | None],
+    sizes: Sequence[float],
+    dfs: Sequence[float],
     alternative: str = "two-sided",
     null_interval: tuple[float, float] | None = None,
     narrowest: float = 0.05,
 ) -> Callable[[float], float]:
     """log BF10 as a function of the Cauchy scale, for studies that share one standardised effect.
 
+    Each t has the noncentral t distribution with its `dfs`, and noncentrality effect * sqrt(`sizes`).
     The likelihood is evaluated once, so each further scale, down to `narrowest`, is nearly free.
     """
     ts = np.asarray(t, float)
     if not np.isfinite(ts).all() or not 0 < narrowest < np.inf:
         raise ValueError("t must be finite, and the prior's scale positive")
-    size = np.array([a * b / (a + b) if b else a for a, b in zip(n1, n2, strict=True)], float)
-    df = np.array([a + b - 2 if b else a - 1 for a, b in zip(n1, n2, strict=True)], float)
-    if not (size > 0).all() or not (df >= 1).all():
+    size, df = np.asarray(sizes, float), np.asarray(dfs, float)
+    if not (size > 0).all() or not (df >= 1 - 1e-9).all():
         raise ValueError("a t test needs at least one degree of freedom")
     low, high = null_interval or (0.0, 0.0)
     if null_interval and not -np.inf < low < high < np.inf:
@@ -66,6 +66,12 @@ def effect_evidence(
     return log_bf
 
 
+def _student(n1: Sequence[float], n2: Sequence[float | None]) -> tuple[list[float], list[float]]:
+    """The effective sizes and degrees of freedom of one-sample tests, or of Student's two-sample tests."""
+    pairs = list(zip(n1, n2, strict=True))
+    return [a * b / (a + b) if b else a for a, b in pairs], [a + b - 2 if b else a - 1 for a, b in pairs]
+
+
 def log_bf_t(
     t: float,
     n1: float,
@@ -80,7 +86,7 @@ def log_bf_t(
     The standardised effect has a Cauchy(0, `scale`) prior. With `null_interval`, H0 is that it lies inside the
     interval, and H1 that it lies outside, on the side that `alternative` names.
     """
-    return effect_evidence([t], [n1], [n2], alternative, null_interval, scale)(scale)
+    return effect_evidence([t], *_student([n1], [n2]), alternative, null_interval, scale)(scale)
 
 
 def log_bf_shared_effect(
@@ -92,4 +98,5 @@ def log_bf_shared_effect(
     alternative: str = "two-sided",
 ) -> float:
     """log BF10 for several studies that share one standardised effect (Rouder & Morey, 2011)."""
-    return effect_evidence(t, n1, [None] * len(t) if n2 is None else n2, alternative, None, scale)(scale)
+    sizes, dfs = _student(n1, [None] * len(t) if n2 is None else n2)
+    return effect_evidence(t, sizes, dfs, alternative, None, scale)(scale)
