@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pingouin
@@ -120,11 +122,23 @@ def test_the_rectified_model_recovers_its_truth_and_checks_the_number_of_trials(
         correlation(data, "{method: rectified, x: x, y: y, trials: 32}")
 
 
-def learners(rng, n=24, progress=(0, 0.5, 0.8, 0.95, 1), learning_sd=0.0, with_initial=0.0, with_transfer=0.0, day=0.1):
+def learners(
+    rng,
+    n=24,
+    progress=(0, 0.5, 0.8, 0.95, 1),
+    learning_sd=0.0,
+    with_initial=0.0,
+    with_transfer=0.0,
+    day=0.1,
+    first_day=1,
+    lasting=0,
+):
     """Simulated thresholds of people who improve by 30% on average, with noise and good and bad days (log units)."""
     start, own, other = rng.normal(size=(3, n, 1))
     own = with_initial * start + (1 - with_initial**2) ** 0.5 * own
-    days = day * rng.normal(size=(n, len(progress)))
+    lags = np.abs(np.subtract.outer(range(len(progress)), range(len(progress))))
+    days = day * rng.normal(size=(n, len(progress))) @ np.linalg.cholesky(float(lasting) ** lags).T
+    days[:, 0] *= first_day
     transfer = 0.08 + learning_sd * (with_transfer * own + (1 - with_transfer**2) ** 0.5 * other)
     logs = {
         "trained": 0.25 * start - (0.155 + learning_sd * own) * progress + days,
@@ -164,6 +178,12 @@ ANALYSES = {
 }
 
 
+EVEN_DAYS = {
+    name: ANALYSES[name].model_copy(update={"first_day_noise": 1, "autocorrelation": 0})
+    for name in ("initial", "transfer")
+}
+
+
 def test_shared_noise_fools_the_naive_correlation_and_not_the_latent_one():
     rng = np.random.default_rng(0)
     naive, initial, transfer = np.mean(
@@ -172,10 +192,54 @@ def test_shared_noise_fools_the_naive_correlation_and_not_the_latent_one():
     assert naive > 0.3 and initial < 0.08 and transfer < 0.08
 
 
+@pytest.mark.parametrize("days", [{"first_day": 2}, {"first_day": 2, "lasting": 0.5, "progress": (0, 0.7, 1)}])
+def test_a_noisy_first_day_or_lasting_days_do_not_fool_the_latent_test(days):
+    rng = np.random.default_rng(1)
+    tests = ANALYSES | {"trusting": EVEN_DAYS["initial"]}
+    studies = [learners(rng, 40, learning_sd=0.05, **days) for _ in range(120)]
+    rates = pd.DataFrame([{name: r.p < 0.05 for name, r in run_analyses(tests, data)} for data in studies]).mean()
+    assert rates["trusting"] > 0.4 and rates["initial"] < 0.1 and rates["transfer"] < 0.1
+
+
+def test_the_latent_test_finds_a_true_relation_and_its_interval_covers_it():
+    rng = np.random.default_rng(2)
+    studies = [learners(rng, 60, learning_sd=0.12, with_initial=0.6, day=0.03) for _ in range(40)]
+    found = [run_analyses({"it": ANALYSES["initial"]}, data)[0][1] for data in studies]
+    assert np.mean([r.p < 0.05 for r in found]) > 0.6 and np.mean([r.low < 0.6 < r.high for r in found]) > 0.75
+    assert all((r.low > 0) == (r.p < 0.05) for r in found if not np.isnan(r.low))
+
+
+def test_extra_sessions_and_controls_who_only_took_the_tests_leave_the_latent_result_alone():
+    data = learners(np.random.default_rng(3), 30, learning_sd=0.1)
+    rows = data.sessions.astype({"session": int}).assign(unplanned=False, tests_only=False)
+    extra = rows.query("participant == 0 and session == 4").assign(session=5, value=9, unplanned=True)
+    controls = rows.query("session in [0, 4]").eval("participant = participant + 30").assign(tests_only=True)
+    rows = pd.concat([rows, extra, controls.assign(value=controls["value"] ** 2)], ignore_index=True)
+    more = replace(
+        data,
+        scores=pd.DataFrame({"participant": range(60), "group": "all"}),
+        sessions=rows.assign(session=as_labels(rows["session"].astype(str))),
+    )
+    alone, beside = (run_analyses({"it": ANALYSES["initial"]}, evidence)[0][1] for evidence in (data, more))
+    assert (beside.n, beside.missing, beside.p) == (30, 30, approx(alone.p))
+
+
+@pytest.mark.parametrize(("log_odds", "status"), [(0.3, "ok"), (2, "near_ceiling")])
+def test_equal_gains_in_log_odds_are_no_relation_between_accuracy_and_learning(log_odds, status):
+    data = learners(np.random.default_rng(4), 400, day=0)
+    accuracy = 1 / (1 + np.exp(3 * np.log10(data.sessions["value"]) - log_odds))
+    sessions = data.sessions.assign(
+        measure="accuracy", value=accuracy, variance=(0.15 * accuracy * (1 - accuracy)) ** 2
+    )
+    data = replace(data, sessions=sessions, outcome=Outcome("accuracy", "correct", Scale("linear", "higher")))
+    found = run_analyses({"it": ANALYSES["initial"]}, data)[0][1]
+    assert found.status == status and not found.p < 0.05
+
+
 def test_latent_correlations_recover_their_truth():
     found = dict(
         run_analyses(
-            ANALYSES,
+            EVEN_DAYS,
             learners(np.random.default_rng(0), 1500, learning_sd=0.12, with_initial=0.6, with_transfer=-0.5, day=0.06),
         )
     )
@@ -194,5 +258,5 @@ def test_learners_who_do_not_differ_get_no_confident_latent_correlation():
     for seed in range(40):
         noise = np.random.default_rng(seed).normal(size=(10, 3))
         fit = latent_correlation(noise - noise.mean(axis=0), 9, loadings, (1, 0), [], np.full(3, 0.5))
-        assert fit.p < 0.05 or fit.low < 0 < fit.high
+        assert fit.p < 0.05 or np.isnan(fit.r) or fit.low < 0 < fit.high
         assert not (abs(fit.r) > 0.6 and fit.p > 0.3)
