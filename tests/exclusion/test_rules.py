@@ -55,11 +55,19 @@ def test_limits_in_the_wrong_unit_are_caught():
         scores(one_each([1], rt=500), "exclude: {slow: {rule: rt, above: 3}}")
 
 
-def test_outliers_are_judged_within_their_group_and_only_once():
+def test_outliers_are_judged_within_their_group_if_asked_and_only_once():
     values = [0, 1, 0, 1, 0, 1, 0, 1, 6, 30]
     table = one_each(values + [100 + value % 2 for value in range(10)], group=list("a" * 10 + "b" * 10))
+    assert excluded(table, "{rule: outliers, scores: m, sd: 2, within_groups: true}", MEAN) == ["p9"]
+    assert excluded(table, "{rule: outliers, scores: m, mad: 3, within_groups: true}", MEAN) == ["p8", "p9"]
+
+
+@pytest.mark.parametrize("groups", ["aaaaabbbbb", "ababababab", "aaaaaaaaaa"])
+def test_outliers_are_the_same_however_the_groups_are_labelled(groups):
+    # The median is 5.5 and the MAD 2.5, so 3 scaled MADs reach to 16.6. The mean is 7.7 and the SD 8.4.
+    table = one_each([1, 2, 3, 4, 5, 6, 7, 8, 11, 30], group=list(groups))
+    assert excluded(table, "{rule: outliers, scores: m, mad: 3}", MEAN) == ["p9"]
     assert excluded(table, "{rule: outliers, scores: m, sd: 2}", MEAN) == ["p9"]
-    assert excluded(table, "{rule: outliers, scores: m, mad: 3}", MEAN) == ["p8", "p9"]
 
 
 def test_a_condition_and_a_list():
@@ -85,6 +93,12 @@ def test_unfinished_participants():
     table = pd.DataFrame({"participant": list("aaabbcc"), "session": [1, 2, 2, 1, 1, 1, 2], "rt": 1})
     assert excluded(table, "{rule: unfinished}") == ["b"]
     assert excluded(table, "{rule: unfinished, trials: 3}") == ["b", "c"]
+
+
+def test_one_persons_extra_session_leaves_the_others_finished():
+    last = {"a": 4, "b": 4, "c": 4, "d": 4, "e": 4, "extra": 5, "left": 2}
+    rows = [(who, session, 1) for who, end in last.items() for session in range(1, end + 1) for _ in range(12)]
+    assert excluded(pd.DataFrame(rows, columns=["participant", "session", "rt"]), "{rule: unfinished}") == ["left"]
 
 
 def test_accuracy_must_be_significantly_above_chance():

@@ -82,15 +82,17 @@ class Chance(Settings):
 
 
 class Outliers(Settings):
-    """Participants far from their group on a score."""
+    """Participants far from the others on a score."""
 
     rule: Literal["outliers"]
     scores: Annotated[Texts, Field(min_length=1)]
     """The scores. Lying far out on any one of them excludes a participant."""
     sd: Positive | None = None
-    """The limit, in standard deviations from the group's mean."""
+    """The limit, in standard deviations from the mean."""
     mad: Positive | None = None
-    """The limit, in median absolute deviations (times 1.4826, to match an SD) from the group's median."""
+    """The limit, in median absolute deviations (times 1.4826, to match an SD) from the median."""
+    within_groups: bool = False
+    """Whether each group has its own centre and spread. That makes groups differ by chance more often than p says."""
 
     @model_validator(mode="after")
     def _has_one_limit(self) -> Self:

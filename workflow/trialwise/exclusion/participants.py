@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,15 +45,17 @@ def _fast_responses(rule: rules.FastResponses, data: Candidates) -> Reasons:
 
 
 def _unfinished(rule: rules.Unfinished, data: Candidates) -> Reasons:
-    own = data.trials.groupby("participant").agg(
-        group=("group", "first"), last=("session", "max"), n=("session", "size")
-    )
+    trials, person = data.trials, data.trials["participant"]
     if rule.trials:
-        return [(p, f"{n} trials of {rule.trials}") for p, n in own["n"][own["n"] < rule.trials].items()]
-    if data.trials["session"].nunique() < 2:
+        counts = trials.groupby("participant").size()
+        return [(p, f"{n} trials of {rule.trials}") for p, n in counts[counts < rule.trials].items()]
+    if trials["session"].nunique() < 2:
         raise InputError("with one session, say how many `trials` count as finished.")
-    early = own["last"] < own.groupby("group")["last"].transform("max")
-    return [(p, f"stopped after session {session}") for p, session in own["last"][early].items()]
+    # Someone's extra session, or short last block, does not move the finishing line for the others.
+    reached = trials["session"].cat.codes.where(~trials["unplanned"], -1).groupby(person).max()
+    early = reached < reached.groupby(trials["group"].groupby(person).first()).transform("max")
+    last = trials["session"].groupby(person).max()
+    return [(p, f"stopped after session {session}") for p, session in last[early].items()]
 
 
 def _chance(rule: rules.Chance, data: Candidates) -> Reasons:
@@ -67,21 +70,28 @@ def _chance(rule: rules.Chance, data: Candidates) -> Reasons:
     ]
 
 
+def _distances(rule: rules.Outliers, values: pd.Series) -> pd.Series:
+    """How far each value lies above the centre of them all, in the rule's units."""
+    away = values - (values.mean() if rule.sd else values.median())
+    spread = values.std() if rule.sd else away.abs().median() / ndtri(0.75)
+    # Where most people share one value the spread is 0, and says nothing about who is far out.
+    return away / (spread if spread > 1e-12 * values.abs().max() else np.nan)
+
+
 def _outliers(rule: rules.Outliers, data: Candidates) -> Reasons:
+    unit, centre = ("SD", "mean") if rule.sd else ("MADs", "median")
+    whose = "the group's" if rule.within_groups else "the"
     reasons = []
     for score in rule.scores:
-        values, group = measure(score, data.scores), data.scores["group"]
-        away = values - values.groupby(group).transform("mean" if rule.sd else "median")
-        spread = (
-            away.groupby(group).transform("std")
-            if rule.sd
-            else away.abs().groupby(group).transform("median") / ndtri(0.75)
-        )
-        # Where most of a group share one value the spread is 0, and says nothing about who is far out.
-        distance = (away / spread.where(spread > 1e-12 * values.abs().max())).set_axis(data.scores["participant"])
-        unit = "SD {} the group's mean" if rule.sd else "MADs {} the group's median"
+        values = measure(score, data.scores)
+        if rule.within_groups:
+            distance = values.groupby(data.scores["group"]).transform(partial(_distances, rule))
+        else:
+            distance = _distances(rule, values)
+        distance = distance.set_axis(data.scores["participant"])
         for participant, z in distance[distance.abs() > (rule.sd or rule.mad)].items():
-            reasons.append((participant, f"{score} is {abs(z):.2f} {unit.format('above' if z > 0 else 'below')}"))
+            side = "above" if z > 0 else "below"
+            reasons.append((participant, f"{score} is {abs(z):.2f} {unit} {side} {whose} {centre}"))
     return reasons
 
 

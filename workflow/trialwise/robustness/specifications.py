@@ -24,6 +24,8 @@ AS_SET = "as set"
 ALPHA = 0.05
 DECISIVE = np.log10(3)
 KEPT = ["name", "term", "status", "n", "quantity", "estimate", "low", "high", "p", "log10_bf10"]
+NUMBERS = ["estimate", "low", "high", "p", "p_adjusted", "log10_bf10"]
+SAME_TO_DIGITS = 9
 SUMMARY = [
     "name",
     "term",
@@ -95,8 +97,15 @@ def _verdicts(table: pd.DataFrame) -> pd.DataFrame:
     return table[[*KEPT, "p_adjusted"]].assign(conclusion=conclusion, evidence=evidence)
 
 
+def _distinct(table: pd.DataFrame) -> pd.DataFrame:
+    """Each analysis under the first of the specifications that give it the same numbers. A setting that does not reach
+    an analysis, such as the reversals counted for a psychometric threshold, makes no new specification of it."""
+    numbers = table[NUMBERS].astype(float).map(lambda value: f"{value:.{SAME_TO_DIGITS}g}")
+    return table[~table[["name", "term", "status", "n"]].join(numbers).duplicated()]
+
+
 def run_specifications(dataset: Dataset, chain: Chain) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Every result under every specification, and for each analysis whether its conclusion holds throughout."""
+    """Every result under each of its distinct specifications, and whether its conclusion holds throughout."""
     parts, problems = [], Problems()
     for number, (labels, variant) in enumerate(specifications(dataset, chain.evidence(dataset))):
         with problems.gather(f"alternatives, with {labels}"):
@@ -108,22 +117,13 @@ def run_specifications(dataset: Dataset, chain: Chain) -> tuple[pd.DataFrame, pd
             parts.append(_verdicts(results).assign(specification=number, **labels))
         problems.stop()
     table = pd.concat(parts, ignore_index=True)
+    under_all = table.groupby(["name", "term"]).size() == len(parts)
+    table = _distinct(table).reset_index(drop=True)
     rows = []
     for (name, term), own in table.groupby(["name", "term"], sort=False):
         main = own.iloc[0]
         same = [int((own[column] == main[column]).sum()) for column in ("conclusion", "evidence")]
-        holds = min(same) == len(parts)
-        rows.append(
-            (
-                name,
-                term,
-                main["conclusion"],
-                main["evidence"],
-                len(parts),
-                *same,
-                holds,
-                own["estimate"].min(),
-                own["estimate"].max(),
-            )
-        )
+        holds = under_all[name, term] and min(same) == len(own)
+        verdict = (main["conclusion"], main["evidence"], len(own), *same, holds)
+        rows.append((name, term, *verdict, own["estimate"].min(), own["estimate"].max()))
     return table, pd.DataFrame(rows, columns=SUMMARY)

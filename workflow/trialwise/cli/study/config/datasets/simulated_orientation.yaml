@@ -16,7 +16,7 @@ task:
 
 # The standard analysis runs without any of what follows, which adds that of the paper.
 exclude:
-  outliers: {rule: outliers, scores: [initial, learning], sd: 2}
+  outliers: {rule: outliers, scores: [initial, learning], sd: 2, within_groups: true}
 
 scores:
   predicted_at_0: {measure: predicted_learning, at: 0}
