@@ -33,7 +33,7 @@ def estimates(tables, model, parameter):
             "template_model",
             6,
             ["no_learning", "exclusion", "linear_amplifier"],
-            ["gain", "additive", "exponent", "additive_change", "external_change"],
+            ["gain", "additive", "additive_change", "external_change"],
         ),
         (
             "direction_prior",
@@ -54,7 +54,12 @@ def test_the_generating_model_wins_and_its_parameters_are_recovered(name, people
     comparison = tables["comparison"].set_index("model")
     assert comparison["protected_exceedance"].idxmax() == comparison["held_out"].idxmax() == member
     for parameter in recovered:
-        assert np.corrcoef(estimates(tables, member, parameter), truth[f"true_{parameter}"])[0, 1] > 0.8, parameter
+        found = pd.Series(estimates(tables, member, parameter), truth.index)
+        assert found.notna().mean() > 0.75 and found.corr(truth[f"true_{parameter}"]) > 0.8, parameter
+    numbered = tables["parameters"]["estimate"].notna()
+    assert numbered.equals(tables["parameters"]["status"].isin(["ok", "on_limit"]))
+    unusable = tables["parameters"].query("parameter in ['exponent', 'first', 'last', 'centre', 'width']")
+    assert (unusable["status"] == "not_recoverable").all()
     views = tables["views"].pivot(index=["view", "series", "x"], columns="source", values="y").dropna()
     assert views.corr().iloc[0, 1] > 0.9
     assert (tables["nested"].query("within == @member")["p"] < 0.01).all()
@@ -135,7 +140,7 @@ def test_cross_validated_tuning_finds_a_dimension_used_in_either_direction_and_i
     observer_of(dataset, "relevant", first=0.1, last=0.9, centre=0.5, width=0.1)
     tables, _ = fitted(dataset, ["irrelevant"])
     assert abs(estimates(tables, "", "tuning_irrelevant").mean()) < 0.06
-    assert (tables["parameters"].query("parameter == 'width'")["status"] == "not_identified").mean() > 0.6
+    assert np.isnan(estimates(tables, "irrelevant", "width")).all()
 
 
 def test_a_missing_column_is_named():

@@ -14,3 +14,14 @@ def test_the_top_of_a_narrow_ridge_of_steps_is_found():
     observer = Observer({"x": Parameter(0, 1, scan=20), "y": Parameter(0, 1)}, log_likelihood, None)
     fitted = estimate(observer, Stacked({"top": np.tile(tops[:, None], 4)}, np.ones((3, 4), bool)))
     assert fitted.values["y"][0] == approx(tops, abs=1e-3)
+
+
+def test_a_parameter_that_the_likelihood_ignores_is_not_identified():
+    def log_likelihood(p, trials):
+        return -(((p["mean"] - trials["y"]) / 0.1) ** 2) / 2 - (p["block"] - 4) ** 2
+
+    whole = Parameter(1, 12, whole=True, scan=24)
+    parameters = {"mean": Parameter(0, 1), "unused": Parameter(0, 1), "block": whole, "unused_block": whole}
+    data = Stacked({"y": np.random.default_rng(0).normal(0.5, 0.1, (1, 40))}, np.ones((1, 40), bool))
+    statuses = estimate(Observer(parameters, log_likelihood, None), data).statuses
+    assert [status[0] for status in statuses.values()] == ["ok", "not_identified", "ok", "not_identified"]

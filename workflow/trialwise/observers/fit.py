@@ -10,6 +10,7 @@ from scipy.special import chdtrc
 from trialwise.config.task import Task
 from trialwise.observers.families import Prepared
 from trialwise.observers.fitting import Estimates, Stacked, estimate
+from trialwise.observers.interface import REPORTED, ParameterStatus
 from trialwise.stats.selection import select_models
 from trialwise.tables import OK
 
@@ -95,14 +96,11 @@ def fit_observers(data: Prepared, task: Task, seed: int) -> dict[str, pd.DataFra
             )
         )
         for key, values in found.values.items():
-            parameter_rows.append(
-                people.assign(
-                    model=name,
-                    parameter=key,
-                    estimate=values[0],
-                    status=np.where(status == OK, found.statuses[key], status),
-                )
-            )
+            own = np.where(status == OK, found.statuses[key], status)
+            if not observer.parameters[key].recoverable:
+                own[:] = ParameterStatus.NOT_RECOVERABLE.value
+            reported = np.where(np.isin(own, REPORTED), values[0], np.nan)
+            parameter_rows.append(people.assign(model=name, parameter=key, estimate=reported, status=own))
     fits = pd.concat(fit_rows, ignore_index=True)
     best = fits.loc[fits.groupby("participant")["bic"].idxmin()].set_index("participant")["model"]
     if data.family.scores:
@@ -112,7 +110,7 @@ def fit_observers(data: Prepared, task: Task, seed: int) -> dict[str, pd.DataFra
                     model="",
                     parameter=key,
                     estimate=values.to_numpy(),
-                    status=np.where(values.notna(), OK, "not_identified"),
+                    status=np.where(values.notna(), OK, ParameterStatus.NOT_IDENTIFIED.value),
                 )
             )
 

@@ -8,11 +8,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 from scipy.stats import qmc
 
-from trialwise.observers.interface import Arrays, Observer
+from trialwise.observers.interface import Arrays, Observer, ParameterStatus
 from trialwise.stats.optimise import maximise
-from trialwise.tables import OK
 
 STARTS = 3
 FOLDS = 3
@@ -133,6 +133,13 @@ class _Search:
         order = np.argsort(-self.of_folds(positions), axis=1, kind="stable")
         return np.take_along_axis(positions, order[..., None], axis=1), order
 
+    def whole_number_error(self, position: np.ndarray, index: int, count: int) -> np.ndarray:
+        """The SD of a parameter's `count` values when weighted by their likelihood, as a share of its range."""
+        shares = (np.arange(count) + 0.5) / count
+        is_own = np.arange(position.shape[1]) == index
+        weights = softmax([self.heights(np.where(is_own, SPAN * share, position))[0] for share in shares], axis=0)
+        return np.sqrt((weights * (shares[:, None] - shares @ weights) ** 2).sum(axis=0))
+
     def statuses(self, position: np.ndarray) -> dict[str, np.ndarray]:
         """From standard errors, by the outer product of the trials' differences over a step that spans small jumps."""
         found, steps = {}, 0.01 * SPAN * np.eye(len(self.parameters))
@@ -143,9 +150,13 @@ class _Search:
         scores = np.stack(differences, axis=1) * self.weights[0][:, None] / 0.02 if len(steps) else np.empty((0, 0, 0))
         errors = np.sqrt(np.einsum("pii->pi", np.linalg.inv(scores @ scores.mT + np.eye(len(steps)))))
         for index, (name, parameter) in enumerate(self.parameters.items()):
-            at_limit = np.abs(position[:, index] / SPAN - 0.5) > 0.499
-            status = np.select([errors[:, index] > VAGUE, at_limit], ["not_identified", "on_limit"], OK)
-            found[name] = np.full(len(status), OK) if parameter.whole else status
+            error, at_limit = errors[:, index], np.abs(position[:, index] / SPAN - 0.5) > 0.499
+            if parameter.whole:
+                error = self.whole_number_error(position, index, int(parameter.high - parameter.low) + 1)
+            status = np.full(len(position), ParameterStatus.OK.value, object)
+            status[at_limit & (not parameter.whole)] = ParameterStatus.ON_LIMIT.value
+            status[~(error <= VAGUE)] = ParameterStatus.NOT_IDENTIFIED.value
+            found[name] = status
         return found
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 import jax
@@ -16,6 +17,20 @@ jax.config.update("jax_enable_x64", True)
 type Arrays = dict[str, Any]
 
 
+class ParameterStatus(StrEnum):
+    OK = "ok"
+    ON_LIMIT = "on_limit"
+    """The best value is at one end of the range, as with a lapse rate of 0."""
+    NOT_IDENTIFIED = "not_identified"
+    """This participant's data allow most of the range."""
+    NOT_RECOVERABLE = "not_recoverable"
+    """The model declares that its estimates of this parameter are not to be used."""
+
+
+REPORTED = (ParameterStatus.OK, ParameterStatus.ON_LIMIT)
+"""The statuses that come with a number."""
+
+
 @dataclass(frozen=True)
 class Parameter:
     low: float
@@ -26,6 +41,9 @@ class Parameter:
     """Whether it takes whole numbers only."""
     scan: int = 0
     """For a parameter in which the likelihood jumps, how many values to try, since gradients would miss the jumps."""
+    recoverable: bool = True
+    """Whether estimates follow the true values in a recovery study (r of 0.8 or more). If not, the parameter is
+    fitted along with the others, but is not reported and cannot be scored."""
 
     def at(self, share: Any, xp: Any = np) -> Any:
         """The value some share of the way from `low` to `high`."""

@@ -58,7 +58,7 @@ def _models(trials: pd.DataFrame, task: Task) -> dict[str, Observer]:
         return (1 - 2 * LAPSE) * right + 2 * LAPSE / choices
 
     linear = {"gain": Parameter(0.1, 20, log=True), "additive": Parameter(most / 300, most * 3, log=True)}
-    template = linear | {"exponent": Parameter(1, 4), "multiplicative": Parameter(0, 0.7)}
+    template = linear | {"exponent": Parameter(1, 4, recoverable=False), "multiplicative": Parameter(0, 0.7)}
     change = Parameter(0.02, 2, log=True)
     models = {name: template | dict.fromkeys(changes, change) for name, changes in MECHANISMS.items()}
     models["linear_amplifier"] = linear | dict.fromkeys(MECHANISMS["enhancement_exclusion"], change)

@@ -17,8 +17,8 @@ BINS = 8
 def _shape(x: pd.Series, prefix: str = "") -> dict[str, Parameter]:
     low, span = x.min(), x.max() - x.min() or 1
     return {
-        f"{prefix}centre": Parameter(low + 0.05 * span, low + 0.95 * span),
-        f"{prefix}width": Parameter(span / 60, span / 2, log=True),
+        f"{prefix}centre": Parameter(low + 0.05 * span, low + 0.95 * span, recoverable=False),
+        f"{prefix}width": Parameter(span / 60, span / 2, log=True, recoverable=False),
     }
 
 
@@ -28,9 +28,8 @@ def _rise(p: Arrays, x: Any) -> Any:
 
 def sigmoid(trials: pd.DataFrame, x: str, response: str = "response") -> Observer:
     """It goes from `first` to `last`, so it may fall as well as rise."""
-    return binary(
-        {"first": Parameter(0, 1), "last": Parameter(0, 1)} | _shape(trials[x]), lambda p, t: _rise(p, t[x]), response
-    )
+    end = Parameter(0, 1, recoverable=False)
+    return binary({"first": end, "last": end} | _shape(trials[x]), lambda p, t: _rise(p, t[x]), response)
 
 
 def sigmoid_halves(trials: pd.DataFrame, x: str, response: str) -> dict[str, np.ndarray]:
