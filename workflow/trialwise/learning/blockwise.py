@@ -1,7 +1,7 @@
 """The conventional analysis: a mixed model of each session's performance, through Bambi.
 
 Each group has a mean of its own in every session, so that no assumed curve bends its start or end. Participants differ
-in level, and in their change over log session.
+in level and in their change over log session, and each group has its own SDs.
 """
 
 import logging
@@ -28,6 +28,10 @@ BOUNDARY = 0.1
 # A mean is withheld if more than this share of the values behind it are only bounds.
 MOST_BOUNDS = 0.5
 TOO_MANY_BOUNDS = "too_many_bounds"
+# The prior median of a residual SD, in SDs of all the values.
+USUAL_SIGMA = 0.4
+SHARED_LEVEL = "1|participant"
+"""What a participant's conditions have in common."""
 CENSORING = {"at_most": "left", "at_least": "right"}
 """Bambi's name for each kind of bound."""
 
@@ -39,6 +43,8 @@ class Series:
     label: str
     means: list[str]
     """The names of its session means in the model, from the first to the last."""
+    random: dict[str, str]
+    """Its random effects, each as Bambi names it, with its label."""
     start_status: str
     end_status: str
 
@@ -63,11 +69,15 @@ def _design(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Series]]:
         if len(knots) > MOST_MEANS:
             knots = np.unique(np.quantile(knots, np.linspace(0, 1, MOST_MEANS) ** 2, method="nearest"))
         means = {f"mean{number}_{k}": np.interp(time, knots, peak) for k, peak in enumerate(np.eye(len(knots)))}
-        parts.append(pd.DataFrame(means, own.index).assign(time=time - 0.5))
+        columns = means | {f"level{number}": 1.0, f"change{number}": time - 0.5}
+        parts.append(pd.DataFrame(columns, own.index))
+        random = {f"level{number}|unit": "intercept | participant"}
+        if len(knots) > 2:
+            random[f"change{number}|unit"] = "change | participant"
         is_bound = own["bound"].notna().groupby(time).mean() > MOST_BOUNDS
         start, end = (TOO_MANY_BOUNDS if is_bound[at] else OK for at in (0, 1))
         label = ", ".join(f"{name} {own[name].iloc[0]}" for name in factors) or "population"
-        all_series.append(Series(label, list(means), start, end))
+        all_series.append(Series(label, list(means), random, start, end))
     design = pd.concat(parts).fillna(0)
     design["participant"] = rows["participant"].cat.codes.astype(str)
     design["unit"] = rows.groupby(["participant", "condition"]).ngroup().astype(str)
@@ -75,32 +85,29 @@ def _design(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Series]]:
     return design, all_series
 
 
-def _random_effects(design: pd.DataFrame) -> dict[str, str]:
-    """Each as Bambi names it, with its label."""
-    random = {"1|participant": "intercept | participant"}
-    if design["unit"].nunique() > design["participant"].nunique():
-        random["1|unit"] = "intercept | participant:condition"
-    if design["time"].nunique() > 2:
-        random["time|unit"] = "change | participant"
-    return random
-
-
 def _sample(
-    data: pd.DataFrame, means: list[str], random: list[str], sampler: Sampler, seed: int, threads: int
+    data: pd.DataFrame, all_series: list[Series], sampler: Sampler, seed: int, threads: int
 ) -> tuple[dict[str, np.ndarray], Diagnostics]:
-    """Draws of the means, the SDs and `sigma`, for a standardised `y`."""
+    """Draws of the means and the SDs, for a standardised `y`. A series's residual SD is `sigma` and its number."""
     import bambi
 
     logging.getLogger("pymc").setLevel(logging.ERROR)
     logging.getLogger("bambi").setLevel(logging.ERROR)
     response = "censored(y, censoring)" if (data["censoring"] != "none").any() else "y"
+    means = [name for series in all_series for name in series.means]
+    random = [name for series in all_series for name in series.random]
+    if data["unit"].nunique() > data["participant"].nunique():
+        random.append(SHARED_LEVEL)
     # The other means are differences from the first, which samples better than means that all move with the people.
-    terms = [*means[1:], *(f"({term.replace('time', '0 + time')})" for term in random)]
-    spread = bambi.Prior("Normal", mu=0, sigma=bambi.Prior("HalfNormal", sigma=1))
+    terms = [*means[1:], *(f"({name})" if name == SHARED_LEVEL else f"(0 + {name})" for name in random)]
+    levels = [f"level{number}" for number in range(len(all_series))]
+    formula = bambi.Formula(" + ".join([f"{response} ~ 1", *terms]), " + ".join(["sigma ~ 0", *levels]))
     wide = bambi.Prior("Normal", mu=0, sigma=5)
-    priors = {"Intercept": wide, "common": wide, "group_specific": spread, "sigma": bambi.Prior("HalfNormal", sigma=1)}
-    model = bambi.Model(" + ".join([f"{response} ~ 1", *terms]), data, priors=priors, auto_scale=False)
-    names = ["Intercept", *means[1:], *(f"{term}_sigma" for term in random), "sigma"]
+    spread = bambi.Prior("Normal", mu=0, sigma=bambi.Prior("HalfNormal", sigma=1))
+    log_sigma = dict.fromkeys(levels, bambi.Prior("Normal", mu=np.log(USUAL_SIGMA), sigma=1))
+    priors = {"Intercept": wide, "common": wide, "group_specific": spread, "sigma": log_sigma}
+    model = bambi.Model(formula, data, priors=priors, auto_scale=False)
+    names = ["Intercept", *means[1:], *(f"{name}_sigma" for name in random), *(f"sigma_{name}" for name in levels)]
 
     def attempt(sampler: Sampler, seed: int) -> tuple[Any, Diagnostics]:
         with warnings.catch_warnings(action="ignore"):
@@ -121,6 +128,7 @@ def _sample(
 
     trace, diagnostics, _ = with_retries(attempt, sampler, seed)
     draws = {name: trace.posterior[name].to_numpy() for name in names}
+    draws |= {f"sigma{number}": np.exp(draws[f"sigma_{name}"]) for number, name in enumerate(levels)}
     return draws | {name: draws["Intercept"] + draws.get(name, 0) for name in means}, diagnostics
 
 
@@ -150,12 +158,20 @@ def _of_means(means: dict[str, np.ndarray], all_series: list[Series], outcome: O
     return effects
 
 
-def _of_spreads(draws: dict[str, np.ndarray], random: dict[str, str], outcome: Outcome) -> list[Effect]:
-    labels = {f"{term}_sigma": label for term, label in random.items()} | {"sigma": "residual"}
+def _of_spreads(draws: dict[str, np.ndarray], all_series: list[Series], outcome: Outcome) -> list[Effect]:
     unit, effects = "log" if outcome.scale.multiplicative else "", []
-    for name, label in labels.items():
-        at_zero = np.quantile(draws[name] / draws["sigma"], 0.025) < BOUNDARY
-        effects.append(Effect(outcome.name, "sd", label, unit, draws[name], "at_boundary" if at_zero else OK))
+
+    def add(term: str, sd: np.ndarray, residual: np.ndarray) -> None:
+        at_zero = np.quantile(sd / residual, 0.025) < BOUNDARY
+        effects.append(Effect(outcome.name, "sd", term, unit, sd, "at_boundary" if at_zero else OK))
+
+    for number, series in enumerate(all_series):
+        residual, where = draws[f"sigma{number}"], f", {series.label}" if len(all_series) > 1 else ""
+        for name, label in series.random.items():
+            add(label + where, draws[f"{name}_sigma"], residual)
+        add(f"residual{where}", residual, residual)
+    if f"{SHARED_LEVEL}_sigma" in draws:
+        add("intercept | participant, over roles", draws[f"{SHARED_LEVEL}_sigma"], draws["sigma0"])
     return effects
 
 
@@ -177,13 +193,14 @@ def fit_blockwise(
         return Fitted({"status": "no_variance", "note": "Every session has the same value."})
 
     design, all_series = _design(rows)
-    random, names = _random_effects(design), [name for series in all_series for name in series.means]
+    names = [name for series in all_series for name in series.means]
     data = design.assign(y=((values - values.mean()) / values.std()).round(8))
-    standardised, diagnostics = _sample(data, names, list(random), sampler, seed, threads)
+    standardised, diagnostics = _sample(data, all_series, sampler, seed, threads)
     draws = {name: values.std() * own for name, own in standardised.items()}
     means = {name: values.mean() + draws[name] for name in names}
-    table = effects_table(_of_means(means, all_series, outcome) + _of_spreads(draws, random, outcome))
-    about = {"status": OK, "note": "", "random": list(random.values()), "bounds": int(rows["bound"].count())}
+    table = effects_table(_of_means(means, all_series, outcome) + _of_spreads(draws, all_series, outcome))
+    random = dict.fromkeys(label for series in all_series for label in series.random.values())
+    about = {"status": OK, "note": "", "random": list(random), "bounds": int(rows["bound"].count())}
     if not diagnostics.passed:
         about |= {"status": FAILED, "note": f"The sampler did not converge: {diagnostics}."}
         table = withheld(table)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import helmert
 
 from trialwise.errors import InputError, suggest
 from trialwise.learning.design import Term, columns, fixed_matrix
@@ -20,6 +21,8 @@ DAYS = ("participant", "session")
 # A first day is often noisier than the rest. With one SD for all days, that noise would pass for learning that goes
 # with the starting level. So from three sessions on it has an SD of its own, with a prior this much wider.
 FIRST_DAY_PRIOR = 1.5
+GROUP_SCALE_PRIOR = 0.6
+MOST_SCALED_GROUPS, FEWEST_TO_SCALE = 8, 3
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,33 @@ class Block:
 
 
 @dataclass
+class GroupScales:
+    """How much more people differ in one group than in another: in where they start, and in how they change.
+
+    With one SD for all, a small and varied group beside a large and uniform one would get far too narrow an interval.
+    """
+
+    contrasts: np.ndarray
+    """Groups x (groups - 1), scaled so that the log ratio of any two groups has the prior SD GROUP_SCALE_PRIOR."""
+    group: np.ndarray
+    """Each participant's row in `contrasts`."""
+    labels: list[str]
+    members: np.ndarray
+    """2 x own coefficients: which have the factor for the start, and which that for change."""
+
+    @property
+    def size(self) -> int:
+        return len(self.members) * self.contrasts.shape[1]
+
+    def log_factors(self, free: Any) -> Any:
+        """... x groups x 2, from standard normal values in the last axis."""
+        return self.contrasts @ free.reshape(*free.shape[:-1], -1, len(self.members))
+
+
+@dataclass
 class Coefficients:
-    """Given the hyperparameters (SDs, then correlations, both unconstrained), all coefficients are jointly normal."""
+    """Given the hyperparameters (SDs, correlations, then group scales, all unconstrained), all coefficients are jointly
+    normal."""
 
     shared: Block
     own: Block
@@ -72,14 +100,19 @@ class Coefficients:
     mixing: np.ndarray
     """Turns the effects that have the SDs and correlations into the own coefficients."""
     parameters: int
+    group_scales: GroupScales | None = None
 
     @property
     def people(self) -> int:
         return int(self.person.max()) + 1
 
     @property
-    def hyperparameters(self) -> int:
+    def sds_and_correlations(self) -> int:
         return len(self.spreads) + len(self.correlated) * (len(self.correlated) - 1) // 2
+
+    @property
+    def hyperparameters(self) -> int:
+        return self.sds_and_correlations + (self.group_scales.size if self.group_scales else 0)
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -115,14 +148,17 @@ class Coefficients:
         rows, cols = np.tril_indices(size, -1)
         placement = np.zeros((len(rows), size, size))
         placement[np.arange(len(rows)), rows, cols] = 1
-        free = hyper[..., len(self.spreads) :]
+        free = hyper[..., len(self.spreads) : self.sds_and_correlations]
         log_left = -2 * (xp.logaddexp(free, -free) - np.log(2))  # log(1 - tanh^2)
         before = xp.tensordot(log_left, placement, 1) @ np.triu(np.ones((size, size)), 1)
         root = (xp.tensordot(xp.tanh(free), placement, 1) + np.eye(size)) * xp.exp(before / 2)
         return root, ((LKJ_SHAPE + (size - 2 - cols) / 2) * log_left).sum(axis=-1)
 
     def prior(self, hyper: Any, xp: Any = np) -> tuple[Any, Any, Any]:
-        """The shared coefficients' SDs, a square root of the own ones' covariance, and the log prior of both."""
+        """The shared coefficients' SDs, a square root of the own ones' covariance, and the log prior of both.
+
+        Where groups vary unequally there is a root for each participant.
+        """
         sds, log_prior = self.sds(hyper, xp)
         of_shared, of_own = (
             (block.spread[:, None] == np.arange(len(self.spreads))) * 1.0 for block in (self.shared, self.own)
@@ -132,7 +168,12 @@ class Coefficients:
             correlations, log_lkj = self.correlation_root(hyper, xp)
             pick = root[self.correlated]
             root, log_prior = root - pick.T @ pick + pick.T @ correlations @ pick, log_prior + log_lkj
-        return self.shared.prior + of_shared @ sds, self.mixing @ ((of_own @ sds)[:, None] * root), log_prior
+        own_sds = of_own @ sds
+        if scales := self.group_scales:
+            free = hyper[self.sds_and_correlations :]
+            own_sds = own_sds * xp.exp(scales.log_factors(free) @ scales.members)[scales.group]
+            log_prior = log_prior - (free**2).sum() / 2
+        return self.shared.prior + of_shared @ sds, self.mixing @ (own_sds[..., None] * root), log_prior
 
 
 def lay_out(
@@ -206,6 +247,19 @@ def _end_from_learning(coefficients: Coefficients, model: Model) -> None:
             coefficients.mixing[end, [starts[term], end]] = 1, model.direction
             own.labels[end] = f"{model.change_name}: {term}"
             spreads[own.spread[end]] = replace(spreads[own.spread[end]], family=model.change_name)
+
+
+def scale_by_group(coefficients: Coefficients, model: Model, groups: pd.Series) -> GroupScales | None:
+    """`groups` has each participant's. Few and tiny groups cannot show how much they vary."""
+    groups = groups.cat.remove_unused_categories()
+    sizes = groups.value_counts()
+    if not 2 <= len(sizes) <= MOST_SCALED_GROUPS or sizes.min() < FEWEST_TO_SCALE:
+        return None
+    families = [coefficients.spreads[index].family for index in coefficients.own.spread]
+    of_change = ["end", "change", model.change_name, STATE]
+    members = np.array([np.isin(families, ["start"]), np.isin(families, of_change)], float)
+    contrasts = GROUP_SCALE_PRIOR * helmert(len(sizes)).T / np.sqrt(2)
+    return GroupScales(contrasts, groups.cat.codes.to_numpy(int), list(groups.cat.categories), members)
 
 
 def _check_size(shared: int, own: int, cells: int) -> None:

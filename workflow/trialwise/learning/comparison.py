@@ -10,31 +10,37 @@ from trialwise.tables import OK
 COLUMNS = ["model", "curve", "parameters", "elpd", "difference", "se", "preferred", "high_pareto_k", "status"]
 # Below this difference in elpd, its standard error is unreliable and the models predict alike.
 NEGLIGIBLE = 4
-# A comparison is unreliable if more than this share of what was left out is beyond the limit of Pareto k.
-MOST_HIGH_K = 0.01
+# Estimates beyond the limit of Pareto k are not to be trusted. Up to this share of them may be, if the same model is
+# preferred without them.
+MOST_HIGH_K = 0.1
+UNRELIABLE = "unreliable"
+
+
+def _against_best(elpd: pd.DataFrame, parameters: pd.Series) -> pd.DataFrame:
+    """From a column per model, a row per model. The preferred one is the simplest that is not clearly worse."""
+    gaps = elpd.sub(elpd[elpd.sum().idxmax()], axis=0)
+    table = pd.DataFrame(
+        {"parameters": parameters, "elpd": elpd.sum(), "difference": gaps.sum(), "se": gaps.std() * np.sqrt(len(gaps))}
+    )
+    tied = table[-table["difference"] <= np.fmax(2 * table["se"], NEGLIGIBLE)]
+    choice = tied.sort_values(["parameters", "elpd"], ascending=[True, False]).index[0]
+    return table.assign(preferred=table.index == choice)
 
 
 def compare(fits: dict[str, tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFrame:
-    """Each model against the best. The preferred one is the simplest of those that are not clearly worse."""
-    usable = {name: pointwise for name, (about, pointwise) in fits.items() if about["status"] == OK}
-    rows = {
-        name: {"model": name, "curve": about.get("curve"), "status": about["status"]}
-        for name, (about, _) in fits.items()
-    }
-    if usable:
-        best = usable[max(usable, key=lambda name: usable[name]["elpd"].sum())]["elpd"]
-        for name, pointwise in usable.items():
-            gaps = pointwise["elpd"] - best
-            high = int((pointwise["pareto_k"] > pointwise["pareto_limit"]).sum())
-            rows[name] |= {
-                "parameters": len(fits[name][0]["parameters"]),
-                "elpd": pointwise["elpd"].sum(),
-                "difference": gaps.sum(),
-                "se": gaps.std() * np.sqrt(len(gaps)),
-                "high_pareto_k": high,
-                "status": OK if high <= MOST_HIGH_K * len(gaps) else "unreliable",
-            }
-    table = pd.DataFrame(rows.values(), columns=COLUMNS).sort_values("elpd", ascending=False, kind="stable")
-    tied = table[-table["difference"] <= np.maximum(2 * table["se"], NEGLIGIBLE)]
-    choice = tied.sort_values("parameters", kind="stable").index[:1] if (table["status"] == OK).all() else []
-    return table.assign(preferred=table.index.isin(choice)).reset_index(drop=True)
+    """Each model against the best. None is preferred if any failed, or is unreliable."""
+    abouts = {name: about for name, (about, _) in fits.items()}
+    table = pd.DataFrame(abouts.values(), list(abouts)).reindex(columns=["curve", "status"])
+    if usable := {name: pointwise for name, (about, pointwise) in fits.items() if about["status"] == OK}:
+        elpd = pd.DataFrame({name: own["elpd"] for name, own in usable.items()})
+        is_high = pd.DataFrame({name: own["pareto_k"] > own["pareto_limit"] for name, own in usable.items()})
+        parameters = pd.Series({name: len(abouts[name]["parameters"]) for name in usable})
+        compared, doubtful = _against_best(elpd, parameters), is_high.any(axis=1)
+        stands = doubtful.mean() <= MOST_HIGH_K
+        stands = stands and _against_best(elpd[~doubtful], parameters)["preferred"].equals(compared["preferred"])
+        table = table.join(compared.assign(high_pareto_k=is_high.sum()))
+        if not stands:
+            table["status"] = table["status"].mask(table["high_pareto_k"] > 0, UNRELIABLE)
+    table = table.reset_index(names="model").reindex(columns=COLUMNS)
+    table["preferred"] = table["preferred"].eq(True) & (table["status"] == OK).all()
+    return table.sort_values("elpd", ascending=False, kind="stable").reset_index(drop=True)

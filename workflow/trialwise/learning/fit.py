@@ -9,6 +9,7 @@ from trialwise.config.learning import LearningModel
 from trialwise.config.study import Sampler
 from trialwise.config.task import Task
 from trialwise.learning.fitted import Fitted
+from trialwise.learning.gaps import with_gaps_if_needed
 from trialwise.learning.hierarchical import fit_hierarchical
 from trialwise.learning.links import LINKS
 from trialwise.learning.problem import CannotFit, Problem, prepare
@@ -49,6 +50,7 @@ def describe(problem: Problem) -> dict[str, Any]:
         "trials": len(problem.rows),
         "parameters": parameters,
         "fixed": fixed,
+        "groups_vary": problem.coefficients.group_scales is not None,
         "varies_in_learning": bool(problem.coefficients.pairs),
         "correlated": [problem.coefficients.own.labels[index] for index in problem.coefficients.correlated],
     }
@@ -67,10 +69,10 @@ def fit_learning(
         problem = prepare(settings, trials, scores, task)
     except CannotFit as reason:
         return Fitted({"status": reason.status, "note": str(reason), "curve": settings.curve})
-    fitted = (
-        fit_hierarchical(problem, sampler, seed, threads)
-        if settings.method == "bayesian"
-        else fit_separately(problem, seed)
-    )
+    problem = with_gaps_if_needed(problem, lambda other: prepare(other, trials, scores, task))
+    if settings.method == "bayesian":
+        fitted = fit_hierarchical(problem, sampler, seed, threads)
+    else:
+        fitted = fit_separately(problem, seed)
     fitted.about = describe(problem) | fitted.about
     return fitted

@@ -62,8 +62,8 @@ class Geometry:
         count, (people, own, _) = len(self.shared_rest), self.own_rest.shape
         hyper, residuals = position[: len(self.hyper)], position[len(self.hyper) :]
         sds, root, log_prior = self.coefficients.prior(hyper, xp)
-        own_root = inverse_root(np.eye(own) + root.T @ self.own_precision @ root)
-        whitened = own_root @ root.T @ self.own_rest
+        own_root = inverse_root(np.eye(own) + root.mT @ self.own_precision @ root)
+        whitened = own_root @ root.mT @ self.own_rest
         flat = whitened.reshape(people * own, count + 1)
         products = flat.T @ flat
         rest = sds[:, None] * (self.shared_rest - products[:-1])
@@ -75,7 +75,7 @@ class Geometry:
         log_prior += sum(xp.log((part * np.eye(part.shape[-1])).sum(axis=-1)).sum() for part in (own_root, shared_root))
         return Point(
             sds * shared,
-            personal @ root.T,
+            (root * personal[:, None]).sum(axis=-1),
             log_prior - ((shared**2).sum() + (personal**2).sum()) / 2,
             log_prior + (products[-1, -1] + (pulled**2).sum()) / 2,
             (shared_root * sds).T,
@@ -154,7 +154,7 @@ def climb(
     sds, root, _ = coefficients.prior(hyper)
 
     def height(shared: np.ndarray, own: np.ndarray) -> float:
-        penalty = ((shared / sds) ** 2).sum() + (np.linalg.solve(root, own.T) ** 2).sum()
+        penalty = ((shared / sds) ** 2).sum() + (np.linalg.solve(root, own[..., None]) ** 2).sum()
         return layout.pointwise(problem.model, coefficients.predictors(shared, own)).sum() - penalty / 2
 
     before = height(shared, own)

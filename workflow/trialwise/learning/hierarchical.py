@@ -30,7 +30,7 @@ from trialwise.learning.trajectories import (
 from trialwise.learning.variation import variation
 from trialwise.tables import OK
 
-PREDICTIVE_DRAWS, LOO_DRAWS = 200, 600
+PREDICTIVE_DRAWS, LOO_DRAWS = 200, 800
 
 
 @dataclass

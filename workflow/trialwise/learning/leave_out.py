@@ -71,11 +71,12 @@ def leave_sessions_out(problem: Problem, hyper: np.ndarray, shared: np.ndarray, 
         gradient, information = derivatives(problem, layout, predictors)
         # In these coordinates the prior of a participant's coefficients is a standard normal.
         _, root, _ = coefficients.prior(hyper[draw])
-        standard = np.linalg.solve(root, own[draw].T).T
+        standard = np.linalg.solve(root, own[draw][..., None])[..., 0]
+        root = np.broadcast_to(root, (coefficients.people, size, size))[person]
         cell_information = design[:, :, None] * information[:, owner][:, :, owner] * design[:, None, :]
         of_visit = (over_cells @ cell_information.reshape(len(design), -1)).reshape(len(person), size, size)
-        visit_information = root.T @ of_visit @ root
-        visit_gradient = over_cells @ (design * gradient[:, owner]) @ root
+        visit_information = root.mT @ of_visit @ root
+        visit_gradient = np.vecmat(over_cells @ (design * gradient[:, owner]), root)
         all_gradient = (over_visits @ visit_gradient - standard)[person]
         all_information = (over_visits @ visit_information.reshape(len(person), -1))[person].reshape(of_visit.shape)
         log_likelihood[:, draw] = (

@@ -47,6 +47,11 @@ class Model:
         return name, self.link.quantities[name]
 
     @property
+    def is_one_jump(self) -> bool:
+        """Whether the change may all lie between two sessions, where it shows nothing of the curve's form."""
+        return self.training_has_gaps and self.clock.sessions == 2
+
+    @property
     def change_name(self) -> str:
         """A change is only called learning if one direction is better."""
         return "learning" if self.main[1].better else "change"

@@ -118,11 +118,11 @@ def _of_curve(model: Model, formulas: DefaultFormulas) -> dict[str, Wanted]:
     return wanted
 
 
-def _is_before_and_after(settings: LearningModel, model: Model) -> bool:
-    """Two sessions are often a pre-test and a post-test. Settings that say how the curve runs are left as they are."""
+def leaves_sessions_open(settings: LearningModel, model: Model) -> bool:
+    """Whether nothing in the settings says how the curve runs from one session to the next."""
     has_fixed_ends = any(settings.parameters.get(name, Parameter()).fixed is not None for name in ("start", "end"))
-    is_spelt_out = settings.components or settings.end_at is not None or model.to_asymptote or has_fixed_ends
-    return model.clock.sessions == 2 and not is_spelt_out
+    is_spelt_out = settings.components or settings.end_at is not None or BETWEEN_SESSIONS in settings.parameters
+    return isinstance(model.curve, Parametric) and not (is_spelt_out or model.to_asymptote or has_fixed_ends)
 
 
 def _of_sessions(settings: LearningModel, model: Model, formulas: DefaultFormulas) -> dict[str, Wanted]:
@@ -166,8 +166,8 @@ def build_model(settings: LearningModel, link: Link, clock: Clock, trials: pd.Da
     is_over = settings.end_at is None and any(shape.is_moment for shape in curve.shapes.values())
     model = Model(link, curve, clock, _changes(settings, link), steps, is_over or settings.end_at == "asymptote")
     gaps = settings.parameters.get(BETWEEN_SESSIONS)
-    if gaps is None:
-        model.training_has_gaps = isinstance(curve, Parametric) and _is_before_and_after(settings, model)
+    if gaps is None:  # two sessions are often a pre-test and a post-test, with training that is not in the data
+        model.training_has_gaps = clock.sessions == 2 and leaves_sessions_open(settings, model)
     elif isinstance(curve, Parametric) and gaps.formula != NO_EFFECT and gaps.fixed != 0:
         if clock.sessions < 2:
             raise InputError(f"`{BETWEEN_SESSIONS}` needs at least two sessions.")

@@ -12,7 +12,7 @@ from trialwise.config.task import Task
 from trialwise.curves import CURVES, Parametric
 from trialwise.errors import InputError, suggest
 from trialwise.expressions import find_column, measure, select, truth
-from trialwise.learning.coefficients import Coefficients, lay_out
+from trialwise.learning.coefficients import Coefficients, lay_out, scale_by_group
 from trialwise.learning.design import is_factor, standardise
 from trialwise.learning.links import LINKS, Context
 from trialwise.learning.model import BETWEEN_SESSIONS, STATE, Model
@@ -71,6 +71,12 @@ class Problem:
 
 def _has_days(settings: LearningModel, model: Model) -> bool:
     return model.clock.sessions > 1 and (STATE in model.free or STATE not in settings.parameters)
+
+
+def _has_default_variation(settings: LearningModel) -> bool:
+    """A model whose random effects are spelt out has those and no more."""
+    has_formula = any(own.formula for name, own in settings.parameters.items() if name in ("start", "end", "change"))
+    return settings.correlated is None and not has_formula
 
 
 def _is_binary(values: pd.Series) -> bool:
@@ -233,6 +239,8 @@ def prepare(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame,
     variables = variables.iloc[first].reset_index(drop=True)
     person = units["participant"].cat.remove_unused_categories().cat.codes.to_numpy(int)[cells["unit"]]
     coefficients = lay_out(model, variables, person, settings.correlated, settings.lenient)
+    if _has_default_variation(settings):
+        coefficients.group_scales = scale_by_group(coefficients, model, units.drop_duplicates("participant")["group"])
     _check_answerable(settings, link_name, chosen, column, task)
     by_session = timing.groupby(["unit", "session"], as_index=False)
     return Problem(

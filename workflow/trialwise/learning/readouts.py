@@ -127,9 +127,9 @@ def evaluate(model: Model, readout: Readout, predictors: np.ndarray) -> np.ndarr
 def asymptote(model: Model, p: Values) -> tuple[np.ndarray, np.ndarray] | None:
     """Draws (chains x draws x ...) of the asymptote in the user's units, and whether the data fix it.
 
-    It keeps the offline changes so far. A curve that jumps between sessions has none.
+    It keeps the offline changes so far.
     """
-    if not isinstance(model.curve, Parametric) or model.to_asymptote or model.training_has_gaps:
+    if not isinstance(model.curve, Parametric) or model.to_asymptote or model.is_one_jump:
         return None
     _, quantity = model.main
     shape = np.broadcast_shapes(*map(np.shape, p.values()))
@@ -140,9 +140,9 @@ def asymptote(model: Model, p: Values) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def change_along_curve(model: Model) -> Readout:
-    """The change from which the curve's pace can be seen. One jump between two sessions shows nothing of it."""
+    """The change from which the curve's pace can be seen."""
     _, _, change = _of_changing_quantity(model, model.main[0])
-    if model.training_has_gaps and model.clock.sessions == 2:
+    if model.is_one_jump:
         return replace(change, weights=change.weights | {BETWEEN_SESSIONS: -1})
     return change
 

@@ -100,13 +100,22 @@ def _resample(
     return np.concatenate(batches)
 
 
+def _at_bound(problem: Problem, position: np.ndarray, resampled: np.ndarray) -> np.ndarray:
+    """Parameters x units: whether the search's limit holds the estimate or, for the curve itself, an interval's end."""
+    model, limit = problem.model, REACH - 0.01
+    is_of_curve = np.isin(list(model.free), ["start", "end", *model.curve.shapes])
+    interval_is_open = np.quantile(np.abs(resampled), 0.975, axis=0) > limit
+    return ((np.abs(position) > limit) | (interval_is_open & is_of_curve)).T
+
+
 def _participants(
     problem: Problem, estimate: np.ndarray, resampled: np.ndarray, at_bound: np.ndarray, converged: np.ndarray
 ) -> pd.DataFrame:
     """`at_bound` is parameters x units."""
     model, change = problem.model, change_along_curve(problem.model)
     support = Support(problem, estimate[:, problem.cells["unit"]])
-    changed = excludes_zero(evaluate(model, change, resampled))
+    has_open_end = at_bound[np.isin(list(model.free), change.parameters)].any(axis=0)
+    changed = excludes_zero(evaluate(model, change, resampled)) & ~has_open_end
     values = unit_draws(problem, resampled, support, changed)
     sources = {name: readout.parameters for name, readout in readouts(model).items()} | {"asymptote": ["start", "end"]}
     for name, own in values.items():
@@ -128,9 +137,11 @@ def fit_separately(problem: Problem, seed: int) -> Fitted:
     sessions = session_estimates(problem, estimate)
     has_intervals = problem.settings.resamples > 0
     positions = _resample(problem, fitter, position, sessions, rng) if has_intervals else position[None]
-    resampled = np.moveaxis(positions * fitter.spreads, -1, 0)[:, None]
+    # With their mirror images, the resamples give symmetric intervals. Plain percentiles lean away from no change.
+    resampled = np.moveaxis(np.concatenate([positions, 2 * position - positions]) * fitter.spreads, -1, 0)[:, None]
 
-    participants = _participants(problem, estimate, resampled, np.abs(position.T) > REACH - 0.01, tries.converged[best])
+    at_bound = _at_bound(problem, position, positions)
+    participants = _participants(problem, estimate, resampled, at_bound, tries.converged[best])
     curves = participant_curves(problem, resampled, estimate)
     if not has_intervals:
         participants, curves = (

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from trialwise.learning.bayes_factors import Tail, log10_savage_dickey
-from trialwise.learning.coefficients import LKJ_SHAPE, Spread
+from trialwise.learning.coefficients import GROUP_SCALE_PRIOR, LKJ_SHAPE, Spread
 from trialwise.learning.effect import Effect
 from trialwise.learning.model import STATE
 from trialwise.learning.problem import Problem
@@ -71,8 +71,22 @@ def _correlations(problem: Problem, sds: list[Effect], rows: dict[int, np.ndarra
     return effects
 
 
+def _ratios_of_sds(problem: Problem, hyper: np.ndarray) -> list[Effect]:
+    """How much more each group varies than the first."""
+    if not (scales := problem.coefficients.group_scales):
+        return []
+    log_factors = scales.log_factors(hyper[..., problem.coefficients.sds_and_correlations :])
+    prior, effects = stats.norm(scale=GROUP_SCALE_PRIOR), []
+    for column, name in enumerate(["start", problem.model.change_name]):
+        for row, label in list(enumerate(scales.labels))[1:]:
+            draws = log_factors[..., row, column] - log_factors[..., 0, column]
+            effect = Effect(name, "sd", f"group: {label} vs {scales.labels[0]}", "ratio", np.exp(draws))
+            effects.append(effect.against_prior(draws.var(), prior.var(), np.exp(prior.ppf(INTERVAL))))
+    return effects
+
+
 def variation(problem: Problem, hyper: np.ndarray) -> list[Effect]:
     root, _ = problem.coefficients.correlation_root(hyper)
     rows = dict(zip(problem.coefficients.correlated, np.moveaxis(root, -2, 0), strict=True))
     sds = _sds(problem, hyper)
-    return [*sds, *_sds_of_end(problem, sds, rows), *_correlations(problem, sds, rows)]
+    return [*sds, *_sds_of_end(problem, sds, rows), *_ratios_of_sds(problem, hyper), *_correlations(problem, sds, rows)]
