@@ -132,13 +132,13 @@ def completed(text, sources):
 
 
 def pilots(folder, sources):
-    """These keep the default sampler, so that their figures are those of fits that passed."""
+    """One person's fit keeps the default sampler, because figures are drawn only of a fit that passes."""
     trials = five_days(3, 1).query("condition == group").drop(columns=["group", "condition"])
     three = trials[trials["participant"].isin(["01", "02", "03"]) & trials["session"].astype(int).isin([1, 2])]
     fit = {"standard": ["scores", "tests"], "learning": {"quick": {"method": "maximum_likelihood"}}}
     files = {
         "one_person": save(folder, "one_person", trials.head(30)),
-        "three_people": save(folder, "three_people", three),
+        "three_people": save(folder, "three_people", three) | {"sampler": SHORT_SAMPLER},
         "maximum_likelihood": sources["tiny"] | fit,
     }
     return {name: settings | {"task": STAIRCASE} for name, settings in files.items()}
