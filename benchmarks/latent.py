@@ -39,6 +39,8 @@ class Scenario:
     """Half of the sample may be `controls`, who only take the tests, or `slow` and more variable learners."""
     log_odds: float | None = None
     """The mean at the start, which makes the outcome accuracy on 200 two-choice trials."""
+    allowed_first_day: float = 2
+    """The analysis's `first_day_noise`."""
 
 
 def _log_thresholds(case: Scenario, rng: np.random.Generator, second: np.ndarray) -> dict[str, np.ndarray]:
@@ -92,7 +94,8 @@ def _rates(cases: dict[str, Scenario]) -> None:
         rng = np.random.default_rng(seed)
         for _ in range(STUDIES):
             data = simulate(case, rng)
-            for test, settings in TESTS.items():
+            for test, standard in TESTS.items():
+                settings = standard.model_copy(update={"first_day_noise": case.allowed_first_day})
                 began = time.process_time()
                 try:
                     result = latent(settings, data)[0]
@@ -139,6 +142,8 @@ def power() -> None:
     cases["r = 0.6, n = 30, days 0.05"] = Scenario(r=0.6, day=0.05)
     cases["r = 0.6, n = 60, days 0.1, first 0.2"] = Scenario(r=0.6, n=60, first_day=2)
     cases["r = -0.6, n = 60, days 0.1"] = Scenario(r=-0.6, n=60)
+    for day in (0.05, 0.1):
+        cases[f"r = 0.6, n = 60, days {day}, first_day_noise: 1"] = Scenario(r=0.6, n=60, day=day, allowed_first_day=1)
     _rates(cases)
 
 

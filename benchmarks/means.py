@@ -48,11 +48,13 @@ def _rates(cases: dict[str, tuple[Test, Simulator]], studies: int, only: str | N
     for seed, (name, (test, simulate)) in enumerate(cases.items()):
         rng = np.random.default_rng(seed)
         for _ in range(studies):
-            for _, result in run_analyses({name: test}, Evidence(simulate(rng))):
+            results = run_analyses({name: test}, Evidence(simulate(rng)))
+            for _, result in results:
+                term = result.term if len(results) > 1 else ""
                 if only in (None, result.term):
                     bf = np.exp(result.bayes.log_bf(result.bayes.width)) if result.bayes else np.nan
                     excludes = result.effect_size_low > 0 or result.effect_size_high < 0
-                    rows.append((name, result.term, result.p < 0.05, excludes, bf > 3, bf > 10, np.isnan(result.p)))
+                    rows.append((name, term, result.p < 0.05, excludes, bf > 3, bf > 10, np.isnan(result.p)))
     columns = ["scenario", "term", "p < .05", "effect size excludes 0", "BF10 > 3", "BF10 > 10", "withheld"]
     rates = pd.DataFrame(rows, columns=columns).groupby(columns[:2], sort=False).mean()
     print((100 * rates).round(1).to_string())

@@ -16,6 +16,7 @@ from scipy import linalg, special
 from trialwise.config.analyses import Latent
 from trialwise.errors import InputError
 from trialwise.expressions import select
+from trialwise.inference.means import ALPHA
 from trialwise.inference.result import CannotRun, Evidence, Result, need_participants
 from trialwise.scores.measured import of_role
 from trialwise.stats.latent import LatentCorrelation, latent_correlation
@@ -214,6 +215,8 @@ def latent(test: Latent, data: Evidence) -> list[Result]:
         notes.append("p is the larger of those for proportions correct and for their log odds.")
     if np.isnan(fit.r):
         notes.append("The data allow any r from -1 to 1; p tests the covariance.")
+        if fit.p < ALPHA:
+            notes.append(f"That is {'positive' if fit.sign > 0 else 'negative'}.")
 
     other = f"true generalization to {test.learning_with}" if len(conditions) > 1 else f"true initial {outcome.name}"
     learning = "true relative learning" if outcome.scale.multiplicative else "true learning"

@@ -86,8 +86,8 @@ def _verdicts(table: pd.DataFrame) -> pd.DataFrame:
         table["statistic_name"].isin(["t", "z"]), table["effect_size"].fillna(table["estimate"])
     )
     conclusion = np.select(
-        [table["status"] != OK, ~clear, signed < 0],
-        [table["status"], "not significant", "significant, negative"],
+        [table["status"] != OK, ~clear, signed.isna(), signed < 0],
+        [table["status"], "not significant", "significant", "significant, negative"],
         "significant, positive",
     )
     log_bf = table["log10_bf10"]

@@ -139,17 +139,20 @@ def _interval(profile: Callable[[float], float], best: float, chi2: float) -> tu
     """The middle of the correlations that fit about equally well, and the ends of the 95% profile interval."""
     least, at_zero = profile(best), profile(0)
     ends = {end: profile(end) for end in (-1.0, 1.0)}
-    limit = CHI2_95
-    if max(chi2, at_zero - least) > CHI2_95:
-        # The approximation is rescaled to the exact test, so that the interval holds 0 just when p is .05 or more.
-        limit *= (at_zero - least) / max(chi2, SETTLED)
+    # The approximation is rescaled to the exact test, so that the interval holds 0 just when p is .05 or more. It is
+    # narrowed only where that needs it.
+    rise, limit = at_zero - least, CHI2_95
+    if rise > CHI2_95:
+        limit *= max(rise / max(chi2, SETTLED), 1)
+    elif chi2 > CHI2_95:
+        limit *= rise / chi2
     if limit < SETTLED or max(ends.values()) - least <= limit:
         return np.nan, np.nan, np.nan
 
-    def edge(end: float, rise: float) -> float:
-        if ends[end] - least <= rise:
+    def edge(end: float, allowed: float) -> float:
+        if ends[end] - least <= allowed:
             return end
-        return optimize.brentq(lambda r: np.sqrt(max(profile(r) - least, 0)) - np.sqrt(rise), best, end, xtol=1e-3)
+        return optimize.brentq(lambda r: np.sqrt(max(profile(r) - least, 0)) - np.sqrt(allowed), best, end, xtol=1e-3)
 
     return (edge(-1, limit / CHI2_95) + edge(1, limit / CHI2_95)) / 2, edge(-1, limit), edge(1, limit)
 
