@@ -30,6 +30,11 @@ def test_thresholds_beyond_the_tested_levels_are_kept_close_to_their_truth():
     assert (error < 3 * found["variance"][beyond] ** 0.5).all()
 
 
+def test_a_sessions_variance_is_about_that_of_its_estimate():
+    found = performance(constant_stimuli(np.full((400, 1), 4.5), LEVELS, slope=1.5, lapse=0.02), TASK).sessions
+    assert 0.6 < found["variance"].mean() / np.log(found["value"]).var() < 1.25
+
+
 def test_the_best_learners_count_toward_mean_learning():
     rng = np.random.default_rng(0)
     initial, gain = 5 * np.exp(rng.normal(0, 0.2, 40)), np.linspace(0.1, 1.7, 40)

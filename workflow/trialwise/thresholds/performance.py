@@ -30,6 +30,8 @@ THRESHOLD_COLUMNS = [
     "runs",
     "trials",
 ]
+MOST_VARIANCE = 4
+"""A fit's variance counts as at most this many times the median. A slope that is flat by chance makes it far larger."""
 SESSION_COLUMNS = ["status", "measure", "value", "bound", "pooled_fit", "variance"]
 
 
@@ -74,7 +76,11 @@ def _summarise(trials: pd.DataFrame, outcome: Outcome, by: list[str]) -> pd.Data
 
 def _threshold_variance(cells: pd.DataFrame, runs: pd.DataFrame | None, outcome: Outcome) -> pd.Series:
     ends = cells.reindex(columns=["low", "high"]).where(lambda ends: np.isfinite(ends) & outcome.scale.measurable(ends))
-    of_fit = ((outcome.additive(ends["high"]) - outcome.additive(ends["low"])) / (2 * Z_95)) ** 2
+    # An interval often has one long arm, along which slope and lapses trade off. The estimate seldom goes there, so the
+    # whole width would overstate its variance several times.
+    arms = outcome.additive(ends).sub(outcome.additive(cells["value"]), axis=0).abs()
+    of_fit = (arms.min(axis=1).where(cells["bound"].isna()) / Z_95) ** 2
+    of_fit = of_fit.clip(upper=MOST_VARIANCE * of_fit.groupby(cells["condition"]).transform("median"))
     if runs is None:
         return of_fit
     # Differences between successive runs hold their noise, and little of the learning within a session.
