@@ -56,6 +56,11 @@ class Diagnostics:
             self.r_hat <= MAX_R_HAT and self.ess_bulk >= MIN_ESS and not self.divergences and self.participants_mix
         )
 
+    @property
+    def is_only_short(self) -> bool:
+        """Whether the chains agree well enough that more of the same draws will do."""
+        return self.r_hat <= MAX_R_HAT_EACH and not self.divergences
+
     def __str__(self) -> str:
         return (
             f"largest R-hat {self.r_hat:.3f} (limit {MAX_R_HAT}), lowest bulk ESS {self.ess_bulk:.0f} (limit"
@@ -78,11 +83,10 @@ def with_retries[T](
         mixed = diagnostics.r_hat <= MAX_R_HAT and diagnostics.ess_bulk >= MIN_ESS and diagnostics.participants_mix
         # R-hat passes reliably at about twice the least ESS.
         longer = 1 if mixed else max(2, round(2 * MIN_ESS / max(diagnostics.ess_bulk, 1)))
-        more = {
-            "target_accept": 1 - (1 - sampler.target_accept) / (4 if diagnostics.divergences else 1.5),
-            "warmup": sampler.warmup * 3 // 2,
-            "draws": min(sampler.draws * longer, most_draws),
-        }
+        more: dict[str, float] = {"draws": min(sampler.draws * longer, most_draws)}
+        if not diagnostics.is_only_short or more["draws"] == sampler.draws:
+            more["target_accept"] = 1 - (1 - sampler.target_accept) / (4 if diagnostics.divergences else 1.5)
+            more["warmup"] = sampler.warmup * 3 // 2
         sampler = sampler.model_copy(update=more)
     return result, diagnostics, sampler
 

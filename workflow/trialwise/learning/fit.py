@@ -42,6 +42,7 @@ def describe(problem: Problem) -> dict[str, Any]:
         "change_name": model.change_name,
         "where": settings.where,
         "time": settings.time,
+        "sessions": model.clock.sessions,
         "has_days": problem.has_days,
         "has_tests_only": model.clock.has_tests_only,
         "training_has_gaps": model.training_has_gaps,

@@ -45,9 +45,15 @@ class Posterior:
 
 def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int = 1) -> Posterior:
     source, coefficients = CheckedSampler(problem, seed, threads), problem.coefficients
+    kept: Draws | None = None
 
     def attempt(sampler: Sampler, seed: int) -> tuple[Posterior, Diagnostics]:
-        draws, about = source.sample(sampler, seed)
+        nonlocal kept
+        if kept and kept.length < sampler.draws:
+            more, about = source.sample(sampler.model_copy(update={"draws": sampler.draws - kept.length}), seed)
+            draws = kept.followed_by(more)
+        else:
+            draws, about = source.sample(sampler, seed)
         units = coefficients.at(unit_rows(problem), draws.shared, draws.own)
         support = Support(problem, coefficients.predictors(draws.shared.mean(axis=(0, 1)), draws.own.mean(axis=(0, 1))))
         population = Population(problem, draws.shared, units, support, source.approximation)
@@ -55,6 +61,7 @@ def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int
         reported = np.stack([effect.draws for effect in effects], axis=-1)
         checked = np.concatenate([reported, draws.shared[..., coefficients.shared.spread < 0]], axis=-1)
         diagnostics = Diagnostics.of(checked, draws.diverging, np.moveaxis(units, 0, -1))
+        kept = draws if diagnostics.is_only_short else None
         if not diagnostics.passed:
             source.bend()
         return Posterior(draws, population, effects, units, about), diagnostics

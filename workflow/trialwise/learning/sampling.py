@@ -36,6 +36,16 @@ class Draws:
     seconds: float
     """Of warm-up and sampling."""
 
+    @property
+    def length(self) -> int:
+        return self.diverging.shape[1]
+
+    def followed_by(self, later: "Draws") -> "Draws":
+        """Each chain, lengthened by another of the same posterior."""
+        names = ["hyper", "shared", "own", "diverging", "steps"]
+        joined = {name: np.concatenate([getattr(self, name), getattr(later, name)], axis=1) for name in names}
+        return Draws(**joined, seconds=self.seconds + later.seconds)
+
     def thinned(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Evenly spaced draws of the hyperparameters, and of the shared and own coefficients."""
         total = self.diverging.size
