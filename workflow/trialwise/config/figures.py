@@ -116,6 +116,8 @@ class Forest(PanelSettings):
     """Tests and correlations. By default all that have a d."""
     fit: Name | None = None
     """A model under `learning`, in place of analyses."""
+    scale: Literal["ratios", "differences"] | None = None
+    """Which of that model's effects to show. By default all, with those that need the other axis as numbers."""
 
 
 class OfFit(PanelSettings):

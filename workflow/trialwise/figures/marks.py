@@ -75,6 +75,14 @@ def _boxes(ax: Axes, rows: pd.DataFrame, _: Look) -> None:
     ax.set(xlim=(-0.6, rows["x"].max() + 0.6), ylim=(rows["y"].max() + 0.5, -0.5))
 
 
+def _row_notes(ax: Axes, rows: pd.DataFrame, _: Look) -> None:
+    """Words in place of a row's estimate."""
+    behind = {"fc": "white", "lw": 0, "pad": 0.5}
+    for row in rows.itertuples():
+        place = ax.get_yaxis_transform()
+        ax.text(0.02, row.y, row.text, transform=place, va="center", color="0.35", style="italic", bbox=behind)
+
+
 _GUIDE: dict[str, Any] = {"color": "0.55", "lw": 0.6, "ls": (0, (3, 2)), "zorder": 0}
 
 MARKS: dict[str, Draw] = {
@@ -93,6 +101,7 @@ MARKS: dict[str, Draw] = {
     ),
     "estimates": _estimates,
     "row_estimates": _row_estimates,
+    "row_notes": _row_notes,
     "row_bars": lambda ax, rows, _: ax.hlines(rows["y"], rows["low"], rows["high"], color="0.87", lw=5),
     "horizontal": lambda ax, rows, _: [ax.axhline(y, **_GUIDE) for y in rows["y"]],
     "vertical": lambda ax, rows, _: [ax.axvline(x, **_GUIDE) for x in rows["x"]],

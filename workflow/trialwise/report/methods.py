@@ -312,8 +312,9 @@ def methods(results: Results, version: str) -> list[Block]:
     if "blockwise" in dataset.standard and (about := results.read("blockwise/about"))["status"] == OK:
         models.append(
             rich(
-                "Sessions were also fitted by a linear mixed model in log session, with Bambi [@capretto2022], with the"
-                " random effects {}.",
+                "Sessions were also fitted by a linear mixed model with Bambi [@capretto2022]. Each group had its own"
+                " session means and SDs, bounds were censored values, and the random effects were {}, where change"
+                " was linear in log session.",
                 listed(about["random"]),
             )
         )

@@ -25,6 +25,22 @@ def listed(items: Any) -> Rich:
     return join(list(items), ", ", " and ")
 
 
+def _design(about: dict[str, Any]) -> list[Rich]:
+    """Which trials were fitted, and how the curve runs through the sessions."""
+    sentences = []
+    if about["where"]:
+        sentences.append(rich("Only trials for which {} held were fitted.", about["where"]))
+    if about["change_name"] == "change":
+        sentences.append(rich("Neither direction counted as better, so change is end minus start."))
+    if about["components"]:
+        sentences.append(rich("Sessions added {}, which *end* includes.", listed(about["components"])))
+    if about["training_has_gaps"]:
+        sentences.append(rich("Part of the change could come between sessions, and the rest from trial to trial."))
+    if about["has_tests_only"]:
+        sentences.append(rich("Where there were tests but no training, *end* is the value on the last test trial."))
+    return sentences
+
+
 def learning_model(name: str, about: dict[str, Any], rivals: pd.DataFrame | None) -> Rich:
     if "link" not in about:
         return rich("Model {} was not fitted. {}", name, about["note"])
@@ -46,7 +62,7 @@ def learning_model(name: str, about: dict[str, Any], rivals: pd.DataFrame | None
             time,
             end,
         ),
-        rich("Sessions added {}.", listed(about["components"])) if about["components"] else "",
+        *_design(about),
         (
             rich("Fixed values were {}.", listed(f"{key} = {number(value)}" for key, value in about["fixed"].items()))
             if about["fixed"]
@@ -58,10 +74,10 @@ def learning_model(name: str, about: dict[str, Any], rivals: pd.DataFrame | None
             [
                 *sentences,
                 rich(
-                    "Each participant and condition was fitted alone by maximum likelihood, with intervals from {}"
-                    " weighted"
-                    " bootstrap resamples.",
+                    "Each participant and condition was fitted alone by maximum likelihood, with symmetric"
+                    " intervals from {} weighted bootstrap resamples{}.",
                     about["resamples"],
+                    ", which also gave each session a good or bad day" if about["has_days"] else "",
                 ),
             ]
         )
@@ -80,10 +96,11 @@ def learning_model(name: str, about: dict[str, Any], rivals: pd.DataFrame | None
             join([rich("{} for {}", formula, listed(names)) for formula, names in formulas.items()], "; "),
         ),
         (
-            rich("Participants varied in start and in learning, whose SD took the prior given for end.")
+            rich("Participants varied in start and in {}, whose SD took the prior given for end.", about["change_name"])
             if about["varies_in_learning"]
             else ""
         ),
+        rich("These SDs could differ between groups.") if about["groups_vary"] else "",
         (
             rich(
                 "Participants' {} were correlated, with an LKJ(2) prior.",
@@ -111,9 +128,14 @@ def learning_model(name: str, about: dict[str, Any], rivals: pd.DataFrame | None
             if about["likelihood_error"]
             else ""
         ),
+        rich("Bayes factors are Savage-Dickey ratios, and those above 1,000 are given as that bound."),
         rich("{}", about["note"]) if about["note"] else "",
         (
-            rich("Models ({}) were compared by leave-one-out cross-validation [@vehtari2017].", listed(rivals["model"]))
+            rich(
+                "Models ({}) were compared by cross-validation, leaving out one {} at a time [@vehtari2017].",
+                listed(rivals["model"]),
+                "session of one participant" if about["has_days"] else "trial",
+            )
             if rivals is not None
             else ""
         ),

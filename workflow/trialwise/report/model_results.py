@@ -4,10 +4,15 @@ from typing import Any
 
 import pandas as pd
 
+from trialwise.config.scores import Fitted
 from trialwise.report.apa import bayes_factor, number
 from trialwise.report.text import Rich, Table, join, rich
 from trialwise.summaries.panel import Results
 from trialwise.tables import OK
+
+
+def _bayes_factor(row: Any) -> str:
+    return f"> {bayes_factor(row.log10_bf10)}" if row.bf_is_bound else bayes_factor(row.log10_bf10)
 
 
 def effect_fields(row: Any) -> dict[str, Rich]:
@@ -18,7 +23,8 @@ def effect_fields(row: Any) -> dict[str, Rich]:
         "estimate": rich("{}", number(row.median)),
         "ci": rich("95% CrI [{}, {}]", number(row.low), number(row.high)),
     }
-    found |= {"bf": rich("BF~10~ = {}", bayes_factor(row.log10_bf10))} if pd.notna(row.log10_bf10) else {}
+    if pd.notna(row.log10_bf10):
+        found["bf"] = rich("BF~10~ {}" if row.bf_is_bound else "BF~10~ = {}", _bayes_factor(row))
     return found | {"apa": join(list(found.values()), ", ")}
 
 
@@ -28,10 +34,17 @@ def effects_table(caption: str, effects: pd.DataFrame) -> Table:
         term = {"sd": "SD of {}", "correlation": "correlation {}"}.get(row.kind, "{}").format(row.term)
         estimate = f"{number(row.median)} [{number(row.low)}, {number(row.high)}]" if pd.notna(row.median) else ""
         note = "" if row.status == OK else row.status.replace("_", " ")
-        cells = (row.parameter.replace("_", " "), term, estimate, row.unit, bayes_factor(row.log10_bf10), note)
+        cells = (row.parameter.replace("_", " "), term, estimate, row.unit, _bayes_factor(row), note)
         rows.append([rich("{}", cell) for cell in cells])
     header = ["Parameter", "Term", "Median [95% CrI]", "Unit", "BF~10~", "Note"]
     return Table(caption, list(map(rich, header)), rows, [0.15, 0.26, 0.23, 0.11, 0.12, 0.13])
+
+
+def _quantity(about: dict) -> str:
+    name, column = about["changes"][0], about["responses"][0]
+    if name == "accuracy" and column != "correct":
+        return f"share of {column}"
+    return name.replace("_", " ")
 
 
 def model_findings(name: str, about: dict, effects: pd.DataFrame) -> list[Rich]:
@@ -49,7 +62,7 @@ def model_findings(name: str, about: dict, effects: pd.DataFrame) -> list[Rich]:
             rich(
                 "In model {}, the {} of {} went from {} to {}{}.",
                 name,
-                about["changes"][0].replace("_", " "),
+                _quantity(about),
                 who,
                 own["start"],
                 own["end"],
@@ -73,6 +86,7 @@ def model_attention(results: Results) -> list[Rich]:
     dataset, notes = results.dataset, []
     for name in dataset.learning:
         about, effects, checks = (results.fit(name, table) for table in ("about", "effects", "checks"))
+        scored = [s.parameter for s in dataset.scores.values() if isinstance(s, Fitted) and s.fit == name]
         if about["status"] != OK:
             notes.append(rich("Model {} has no estimates. {}", name, about["note"]))
         elif not dataset.learning[name].lenient:
@@ -82,6 +96,18 @@ def model_attention(results: Results) -> list[Rich]:
                         "In model {}, the data do not identify {}, at least in some groups.",
                         name,
                         join(list(vague), ", ", " or "),
+                    )
+                )
+            each = results.fit(name, "participants")
+            if len(unfixed := each[(each["status"] != OK) & each["score"].notna() & each["parameter"].isin(scored)]):
+                notes.append(
+                    rich(
+                        "In model {}, the data do not fix {} for {} of {} participants. Their scores are the best"
+                        " estimates, and are kept.",
+                        name,
+                        join(list(unfixed["parameter"].unique()), ", ", " or "),
+                        unfixed["participant"].nunique(),
+                        each["participant"].nunique(),
                     )
                 )
             missed = ((checks["observed"] < checks["low"]) | (checks["observed"] > checks["high"])).sum()

@@ -14,11 +14,11 @@ from trialwise.errors import Problems
 from trialwise.inference.linear import cell_formulas
 from trialwise.inference.run import with_standard
 from trialwise.scores.standard import roles_in
-from trialwise.summaries import of_learning, of_models, of_scores
+from trialwise.summaries import of_curves, of_effects, of_learning, of_models, of_scores
 from trialwise.summaries.panel import NothingToShow, Plot, Results, words
 
 PANELS: dict[type, Callable[[Any, Results], Plot]] = {
-    settings.LearningCurves: of_learning.learning_curves,
+    settings.LearningCurves: of_curves.learning_curves,
     settings.PsychometricFunctions: of_learning.psychometric,
     settings.FunctionsOverTime: of_learning.over_time,
     settings.StaircaseTraces: of_learning.staircases,
@@ -26,7 +26,7 @@ PANELS: dict[type, Callable[[Any, Results], Plot]] = {
     settings.OfFit: of_learning.of_fit,
     settings.Comparison: of_scores.comparison,
     settings.Scatter: of_scores.scatter,
-    settings.Forest: of_scores.forest,
+    settings.Forest: of_effects.forest,
     settings.OfAnalysis: of_scores.of_analysis,
     settings.OfObserver: of_models.observer,
     settings.OfPlan: of_models.plan,
@@ -167,9 +167,8 @@ def _standard(results: Results) -> list[tuple[Sheet, list[dict[str, Any]]]]:
         panels += [{"panel": "predictive_check", "check": row.check, "by": row.by} for row in checks.itertuples()]
         panels += [{"panel": "prior_and_posterior"}, {"panel": "model_comparison"}]
         sheets.append((Sheet(f"model_{name}", f"learning/{name}", ""), [panel | {"fit": name} for panel in panels]))
-        sheets.append(
-            (Sheet(f"model_{name}_effects", f"learning/{name}", ""), [{"panel": "forest", "fit": name, "span": 2}])
-        )
+        panels = [{"panel": "forest", "fit": name, "scale": scale, "span": 2} for scale in ("ratios", "differences")]
+        sheets.append((Sheet(f"model_{name}_effects", f"learning/{name}", ""), panels))
     for name in dataset.observers:
         panels = [
             {"panel": "observer", "view": view} for view in results.read(f"observers/{name}/views")["view"].unique()

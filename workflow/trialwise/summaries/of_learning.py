@@ -1,108 +1,18 @@
-"""Panels of performance over time, and of learning models."""
-
-from typing import Any
+"""Panels of psychometric functions and staircases, and of how well a learning model fits."""
 
 import numpy as np
-import pandas as pd
 
 from trialwise.config import figures as settings
 from trialwise.expressions import select
 from trialwise.psychometric import Psychometric
 from trialwise.scales import Scale
-from trialwise.scores.measured import of_role
-from trialwise.scores.standard import roles_in
-from trialwise.summaries.panel import NothingToShow, Plot, Results, mean_interval, pick, words
-from trialwise.tables import ALL, OK, RUN, TRAINED, kept
+from trialwise.summaries.of_curves import sessions_of, time_label
+from trialwise.summaries.panel import NothingToShow, Plot, Results, pick, words
+from trialwise.tables import ALL, OK, RUN, kept
 from trialwise.thresholds.outcome import has_thresholds
-from trialwise.thresholds.performance import outcomes
 from trialwise.thresholds.rule import replay
 
 LEVEL_BINS = 8
-
-
-def _sessions(results: Results, role: str | None, participants: pd.Series) -> tuple[pd.DataFrame, str]:
-    sessions = results.read("sessions")
-    if sessions.empty:
-        return sessions, role or TRAINED
-    role = role or roles_in(sessions)[0].name
-    cells = of_role(sessions, role)
-    return cells[cells["participant"].isin(participants)], role
-
-
-def _time_label(about: dict[str, Any]) -> str:
-    return "Trials of practice" if about.get("time", "time") == "time" else words(about["time"])
-
-
-def learning_curves(panel: settings.LearningCurves, results: Results) -> Plot:
-    people = results.read("scores")["participant"] if panel.participant else results.evidence.scores["participant"]
-    chosen = pd.Series([pick("participant", panel.participant, people)]) if panel.participant else people
-    cells, role = _sessions(results, panel.role, chosen)
-    fitted = panel.fit != "none" and (panel.fit != "default" or panel.fit in results.dataset.learning)
-    about = results.fit(panel.fit, "about") if fitted else {}
-    curves = (
-        results.fit(panel.fit, "curves")
-        if about.get("status") == OK
-        else pd.DataFrame(columns=["role", "participant", "quantity"])
-    )
-    if role in set(curves["role"]) or len(cells):
-        curves = curves[curves["role"].isin([role, *cells["role"].dropna()])]
-    curves = curves[curves["participant"].isin(chosen) if panel.participant else curves["participant"].isna()]
-    measures = [*curves["quantity"], *cells["measure"], *results.read("sessions")["measure"]]
-    quantity = pick("quantity", panel.quantity, dict.fromkeys(measures))
-    curves = curves[curves["quantity"] == quantity]
-    measure = about["responses"][0] if len(curves) and quantity in ("mean", "median") else quantity
-    outcome = next((o for o in outcomes(results.read("trials"), results.dataset.task) if o.name == measure), None)
-    cells = cells[(cells["measure"] == measure) & cells["value"].notna() & (about.get("time", "time") == "time")]
-    if cells.empty and curves.empty:
-        raise NothingToShow("No session has a usable value.")
-
-    is_outcome = quantity == "threshold" or (
-        outcome is not None and outcome == results.evidence.outcome and measure != "accuracy"
-    )
-    is_log = outcome is not None and outcome.scale.kind == "log"
-    plot = Plot(
-        _time_label(about),
-        results.with_unit(words(measure)) if is_outcome else words(measure),
-        yscale="log" if is_log else "linear",
-    )
-    plot.title = chosen.iloc[0] if panel.participant else "" if role == TRAINED else words(role)
-    if panel.participant and not chosen.isin(results.evidence.scores["participant"]).all():
-        plot.title += " (excluded)"
-    by_session = curves.empty and not (panel.participant and about.get("status") == OK and about["time"] == "time")
-    if by_session:
-        plot.xlabel, plot.xticks = "Session", list(cells["session"].cat.categories)
-        cells = cells.assign(time=cells["session"].cat.codes)
-    for index, (group, own) in enumerate(cells.groupby("group")):
-        assert outcome
-        if panel.participant:
-            plot.add("points", group, item=own["participant"], x=own["time"], y=own["value"])
-            continue
-        plot.add("traces", group, item=own["participant"], x=own["time"], y=own["value"])
-        sessions = own.assign(additive=outcome.additive(own["value"])).groupby("session")
-        bounds = np.array([mean_interval(values) for _, values in sessions["additive"]]).T
-        y, low, high = outcome.scale.level(np.exp(bounds)) if outcome.scale.multiplicative else bounds
-        x = sessions["time"].mean() + by_session * 0.04 * index
-        plot.add("estimates", group, item=x.index, x=x, y=y, low=low, high=high)
-        if by_session:
-            plot.add("line", group, x=x, y=y)
-    for group, own in curves.groupby("group") if len(curves) else ():
-        plot.add("band", group, x=own["time"], low=own["low"], high=own["high"])
-        plot.add("line", group, x=own["time"], y=own["median"])
-    mean = "geometric means" if outcome and outcome.scale.multiplicative else "means"
-    points = (
-        "Points are sessions."
-        if panel.participant
-        else f"Points are {mean} of each session with 95% confidence intervals, and thin lines are participants."
-    )
-    band = "credible" if about.get("method") == "bayesian" else "bootstrap"
-    fit = (
-        f"Curves are the fitted {about.get('curve', '').replace('_', ' ')} model on an average day, with 95% {band}"
-        " bands."
-    )
-    if measure == "threshold" and len(cells) and results.dataset.task.threshold == "reversals":
-        fit += " Unlike reversals, they are free of lapses and of the staircases' starting levels."
-    plot.caption = " ".join([f"{words(measure)} over time.", *[points] * bool(len(cells)), *[fit] * bool(len(curves))])
-    return plot
 
 
 def psychometric(panel: settings.PsychometricFunctions, results: Results) -> Plot:
@@ -110,7 +20,7 @@ def psychometric(panel: settings.PsychometricFunctions, results: Results) -> Plo
     if not has_thresholds(trials):
         raise NothingToShow("The dataset has no levels.")
     scale = Scale(task.scale, task.harder)
-    cells, _ = _sessions(results, panel.role, select(panel.where, results.evidence.scores)["participant"])
+    cells, _ = sessions_of(results, panel.role, select(panel.where, results.evidence.scores)["participant"])
     fits = fits[(fits["name"] == "psychometric") & fits["threshold"].notna()].merge(
         cells[["participant", "session", "condition"]]
     )
@@ -157,7 +67,7 @@ def over_time(panel: settings.FunctionsOverTime, results: Results) -> Plot:
     plot = Plot(
         results.with_unit("Level"),
         "Proportion of response 1" if is_choice else "Proportion correct",
-        colour_label=_time_label(about),
+        colour_label=time_label(about),
     )
     plot.xscale = "log" if results.dataset.task.scale == "log" and not is_choice else "linear"
     plot.add("gradient", x=functions["level"], y=functions["probability"], low=functions["time"])
@@ -228,7 +138,7 @@ def _model_comparison(name: str, results: Results) -> Plot:
     gap, reach = table["difference"], 2 * table["se"]
     plot.add("row_estimates", item=table["model"], y=np.arange(len(table)), x=gap, low=gap - reach, high=gap + reach)
     plot.caption = (
-        "How much worse each model predicts left-out trials than the best, ± 2 SE. The star marks the simplest that is"
+        "How much worse each model predicts left-out data than the best, ± 2 SE. The star marks the simplest that is"
         " not clearly worse."
     )
     return plot
@@ -238,8 +148,8 @@ def of_fit(panel: settings.OfFit, results: Results) -> Plot:
     if panel.panel == "model_comparison":
         return _model_comparison(panel.fit, results)
     effects = results.fit(panel.fit, "effects")
-    effects = effects[(effects["term"] == "population") & effects["prior_low"].notna() & effects["median"].notna()]
-    if effects.empty:
+    effects = effects[(effects["term"] == "population") & effects["prior_low"].notna()]
+    if effects["median"].isna().all():
         raise NothingToShow("The fit has no posterior.")
     values = effects[["prior_low", "prior_high", "median", "low", "high"]].to_numpy(float, copy=True)
     positive = (values > 0).all(axis=1)
@@ -251,6 +161,6 @@ def of_fit(panel: settings.OfFit, results: Results) -> Plot:
     plot.add("row_estimates", item=effects["parameter"], y=np.arange(len(effects)), x=median, low=low, high=high)
     plot.caption = (
         "Each population parameter's posterior median and 95% interval, against its prior's (grey). † marks those that"
-        " the data did not identify."
+        " the data did not identify, which have none."
     )
     return plot

@@ -13,8 +13,6 @@ from trialwise.inference.sample import factor
 from trialwise.summaries.panel import NothingToShow, Plot, Results, mean_interval, pick, words
 from trialwise.tables import OK
 
-MOST_ROWS = 40
-
 
 def _score_label(score: str, results: Results) -> str:
     """With the unit, for the standard scores that have it."""
@@ -130,46 +128,6 @@ def scatter(panel: settings.Scatter, results: Results) -> Plot:
     plot.caption = (
         f"Participants (n = {len(table)}){after}, with the regression line (r = {table['x'].corr(table['y']):.2f}) and"
         " 1 SD ellipses."
-    )
-    return plot
-
-
-def forest(panel: settings.Forest, results: Results) -> Plot:
-    if panel.fit:
-        effects = results.fit(panel.fit, "effects").dropna(subset="median")
-        learning = (effects["parameter"] == "learning") & ~effects["kind"].isin(["sd", "correlation"])
-        effects = effects[effects["kind"].isin(["contrast", "transfer"]) | learning]
-        effects = effects[~effects["parameter"].str.contains("_start|_end|lapse|slope") & (effects["unit"] != "")]
-        unit = pick("effect", None, effects["unit"])
-        rows = effects[effects["unit"] == unit].rename(columns={"median": "estimate", "parameter": "name"})
-        plot = Plot(
-            words(unit),
-            xscale="linear" if unit == "difference" else "log",
-            caption="Posterior medians with 95% credible intervals.",
-        )
-    else:
-        table = results.analyses
-        names = [pick("analysis", name, table["name"]) for name in panel.analyses]
-        table = table.set_index("name").loc[names].reset_index() if names else table[table["effect_size_name"] == "d"]
-        is_r = table["quantity"].str.startswith("r(")
-        rows = table[is_r | table["effect_size_low"].notna()].copy()
-        for ours, theirs in {"estimate": "effect_size", "low": "effect_size_low", "high": "effect_size_high"}.items():
-            rows[ours] = rows[ours].where(is_r, rows[theirs])
-        kinds = rows["effect_size_name"].mask(is_r, "r").replace("d", "Cohen's d").unique()
-        pick("standardised effect", None, kinds)
-        plot = Plot(" or ".join(kinds), caption="Standardised effects with 95% confidence intervals.")
-    plot.caption += f" The first {MOST_ROWS} are shown." * (len(rows) > MOST_ROWS)
-    rows = rows.head(MOST_ROWS)
-    plot.yticks = [", ".join(filter(None, [words(row.name), row.term])) for row in rows.itertuples()]
-    plot.rows = len(rows)
-    plot.add("vertical", x=plot.xscale == "log")
-    plot.add(
-        "row_estimates",
-        item=plot.yticks,
-        y=np.arange(len(rows)),
-        x=rows["estimate"],
-        low=rows["low"],
-        high=rows["high"],
     )
     return plot
 
