@@ -71,7 +71,9 @@ def _design(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Series]]:
         means = {f"mean{number}_{k}": np.interp(time, knots, peak) for k, peak in enumerate(np.eye(len(knots)))}
         columns = means | {f"level{number}": 1.0, f"change{number}": time - 0.5}
         parts.append(pd.DataFrame(columns, own.index))
-        random = {f"level{number}|unit": "intercept | participant"}
+        # Bambi refuses a column that is 1 throughout, as the level of an only series would be.
+        level = f"level{number}" if factors else "1"
+        random = {f"{level}|unit": "intercept | participant"}
         if len(knots) > 2:
             random[f"change{number}|unit"] = "change | participant"
         is_bound = own["bound"].notna().groupby(time).mean() > MOST_BOUNDS
@@ -99,9 +101,12 @@ def _sample(
     if data["unit"].nunique() > data["participant"].nunique():
         random.append(SHARED_LEVEL)
     # The other means are differences from the first, which samples better than means that all move with the people.
-    terms = [*means[1:], *(f"({name})" if name == SHARED_LEVEL else f"(0 + {name})" for name in random)]
-    levels = [f"level{number}" for number in range(len(all_series))]
-    formula = bambi.Formula(" + ".join([f"{response} ~ 1", *terms]), " + ".join(["sigma ~ 0", *levels]))
+    terms = [*means[1:], *(f"({name})" if name.startswith("1|") else f"(0 + {name})" for name in random)]
+    levels, of_sigma = ["Intercept"], "sigma ~ 1"
+    if len(all_series) > 1:
+        levels = [f"level{number}" for number in range(len(all_series))]
+        of_sigma = " + ".join(["sigma ~ 0", *levels])
+    formula = bambi.Formula(" + ".join([f"{response} ~ 1", *terms]), of_sigma)
     wide = bambi.Prior("Normal", mu=0, sigma=5)
     spread = bambi.Prior("Normal", mu=0, sigma=bambi.Prior("HalfNormal", sigma=1))
     log_sigma = dict.fromkeys(levels, bambi.Prior("Normal", mu=np.log(USUAL_SIGMA), sigma=1))

@@ -97,8 +97,9 @@ class Grid:
         """A term of several factors, as differences of differences from each factor's first level."""
         factors, move = [name for name in self.factors if name in term], tuple(n for n in self.units if n in term)
         levels = [list(self.combos[name].drop_duplicates().sort_values()) for name in factors]
-        is_among_contrasts = not move and len(self.factors) == 2 and len(levels[-1]) <= MOST_PAIRED
-        if len(factors) < 2 or is_among_contrasts:
+        if len(factors) < 2:
+            return []
+        if not move and len(self.factors) == 2 and len(levels[-1]) <= MOST_PAIRED:  # it is among the contrasts
             return []
         probes = []
         for pairs in product(*([(other, first) for other in others] for first, *others in levels)):
