@@ -108,6 +108,11 @@ def _stand_ins(score: Bounded, cells: list[pd.Series], treatment: Treatment, wha
     return result
 
 
+def for_means(score: Bounded, groups: pd.Series) -> pd.Series:
+    """Values whose mean in each group is the one that a t test reports. Raises CannotRun with too many bounds."""
+    return _stand_ins(score, [groups], Treatment.CENSORED, "the score")
+
+
 def _order(score: Bounded, analysis: settings.Analysis) -> pd.Series:
     """Scores that have the order of the values, on which a rank test's null value is still `against`."""
     limits = pd.DataFrame(score.limits, score.value.index)

@@ -11,6 +11,7 @@ from trialwise.summaries.panel import NothingToShow, Plot, Results, pick, words
 from trialwise.tables import ALL, OK, RUN, kept
 from trialwise.thresholds.outcome import has_thresholds
 from trialwise.thresholds.rule import replay
+from trialwise.thresholds.track import off_track
 
 LEVEL_BINS = 8
 
@@ -85,12 +86,14 @@ def staircases(panel: settings.StaircaseTraces, results: Results) -> Plot:
     if not task.staircase:
         raise NothingToShow("The task has no staircase.")
     trials = trials.dropna(subset="level")
+    on_track = ~off_track(trials, task.staircase, task.harder)
     trials = trials[
         trials["participant"] == (participant := pick("participant", panel.participant, trials["participant"].unique()))
     ]
     trials = trials[trials["session"] == (session := pick("session", panel.session, trials["session"].unique()))]
+    trials = trials.assign(x=np.arange(1, len(trials) + 1))[on_track[trials.index]]
     _, reversals = replay(trials.groupby(RUN).ngroup().to_numpy(), trials["correct"].to_numpy(), task.staircase)
-    trials = trials.assign(x=np.arange(1, len(trials) + 1), reversal=reversals)
+    trials = trials.assign(reversal=reversals)
     plot = Plot(
         "Trial in the session",
         results.with_unit("Level"),

@@ -7,9 +7,11 @@ from trialwise.config import figures as settings
 from trialwise.config.analyses import Correlation, RectifiedFit
 from trialwise.errors import InputError, suggest
 from trialwise.expressions import measure, select
+from trialwise.inference.bounded import for_means
 from trialwise.inference.correlations import pair, rectified_fit
 from trialwise.inference.result import CannotRun
 from trialwise.inference.sample import factor
+from trialwise.scores.bounds import measure_bounded
 from trialwise.summaries.panel import NothingToShow, Plot, Results, mean_interval, pick, words
 from trialwise.tables import OK
 
@@ -23,6 +25,14 @@ def _score_label(score: str, results: Results) -> str:
     plain = outcome and outcome.name != "accuracy" and task.scale != "db" and score not in results.dataset.scores
     name = f"{score} {outcome.name}" if outcome and score in ("initial", "final") else score
     return results.with_unit(words(name)) if has_unit and plain else words(score)
+
+
+def _group_mean(score: str, group: pd.DataFrame) -> tuple[float, float, float]:
+    """The mean and its interval, as a test of it gives them."""
+    try:
+        return mean_interval(for_means(measure_bounded(score, group), pd.Series(0, group.index)))
+    except CannotRun:
+        return np.nan, np.nan, np.nan
 
 
 def comparison(panel: settings.Comparison, results: Results) -> Plot:
@@ -56,7 +66,7 @@ def comparison(panel: settings.Comparison, results: Results) -> Plot:
         flat = dict(zip(dots, (array.ravel() for array in np.broadcast_arrays(*dots.values())), strict=True))
         for mark in ["dots"] if single else ["traces", "dots"]:
             plot.add(mark, group, **flat)
-        mean, low, high = np.array([mean_interval(column) for _, column in own.items()]).T
+        mean, low, high = np.array([_group_mean(score, chosen.loc[own.index]) for score in panel.scores]).T
         plot.add("estimates", group, item=panel.scores, x=x + 0.25 * width, y=mean, low=low, high=high)
     if panel.reference is not None:
         plot.add("horizontal", y=panel.reference)
@@ -64,6 +74,8 @@ def comparison(panel: settings.Comparison, results: Results) -> Plot:
     plot.caption = (
         f"Dots are participants (n = {len(values)}){joined}; large marks are means with 95% confidence intervals."
     )
+    if any(measure_bounded(score, chosen).is_bound.any() for score in panel.scores):
+        plot.caption += " Some scores are only bounds: they are drawn at the bound, and the means allow for them."
     return plot
 
 
