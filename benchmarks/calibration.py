@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from trialwise.config.study import Sampler
-from trialwise.learning.comparison import compare
-from trialwise.learning.effects import effects_table
-from trialwise.learning.fit import fit_learning
-from trialwise.learning.hierarchical import sample_posterior
-from trialwise.learning.problem import prepare
+from trialwise.models.fit import fit_learning
+from trialwise.models.hierarchical import sample_posterior
+from trialwise.models.posterior.comparison import compare
+from trialwise.models.posterior.population import effects_table
+from trialwise.models.terms.problem import prepare
 from trialwise.simulation.staircase_study import Population, Protocol, simulate_study
 
 PROTOCOL = Protocol(days=3, test_runs=4, training_runs=6)

@@ -19,8 +19,8 @@ import pandas as pd
 from trialwise.config.dataset import Dataset
 from trialwise.config.load import load_dataset
 from trialwise.inference.result import Evidence
-from trialwise.readers.ingest import ingest
 from trialwise.robustness.chain import Chain
+from trialwise.trials.build import ingest
 
 STAIRCASE = "task: {chance: 0.5, staircase: {down: 3, up: 1, last_reversals: 6}}\n"
 

@@ -18,7 +18,7 @@ import pandas as pd
 import rdata
 from scipy.io import savemat
 from trialwise.cli.init import study_files
-from trialwise.curves import CURVES
+from trialwise.models.terms.curves import CURVES
 from trialwise.simulation.staircase_study import Population, Protocol, simulate_study
 
 EXAMPLE = "config/datasets/simulated_orientation.yaml"

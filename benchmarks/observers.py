@@ -12,14 +12,14 @@ import pandas as pd
 from scipy.optimize import dual_annealing
 from trialwise.config.dataset import Dataset
 from trialwise.config.load import load_dataset
-from trialwise.learning.hierarchical import sample_posterior
+from trialwise.models.hierarchical import sample_posterior
 from trialwise.observers.families import Prepared, prepare_observers
 from trialwise.observers.fitting import Stacked, estimate
 from trialwise.planning.power import continuous, run_plan, simulate_batch, study_problem
-from trialwise.readers.ingest import ingest
 from trialwise.robustness.chain import Chain
 from trialwise.simulation.run import simulate_groups
 from trialwise.stats.selection import select_models
+from trialwise.trials.build import ingest
 
 STUDIES = 5
 

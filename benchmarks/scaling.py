@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from trialwise.cli.init import init
 from trialwise.config.load import load_dataset
-from trialwise.readers.ingest import ingest
 from trialwise.simulation.staircase_study import Population, Protocol, simulate_study
 from trialwise.stats import log_bf_r, log_bf_t
+from trialwise.trials.build import ingest
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", 2]
 DATASET = Path("config/datasets/simulated_orientation.yaml")
@@ -85,8 +85,8 @@ def reading() -> None:
 
 def more_trials() -> None:
     """The default model, on 12 participants with 500 trials each and with 5,000."""
-    from trialwise.learning.hierarchical import sample_posterior
-    from trialwise.learning.problem import prepare
+    from trialwise.models.hierarchical import sample_posterior
+    from trialwise.models.terms.problem import prepare
 
     cost = []
     for count in (500, 5000):

@@ -67,8 +67,8 @@ def default_analysis(trials: pd.DataFrame, settings: str, analysis: str) -> tupl
             results += run_analyses(with_standard(section, {}, dataset.standard, evidence), evidence, section)
         return "ok", tabulate(results)
     # The samplers take seconds to import, and the standard analysis needs neither.
-    from trialwise.learning.blockwise import fit_blockwise
-    from trialwise.learning.fit import fit_learning
+    from trialwise.models.blockwise import fit_blockwise
+    from trialwise.models.fit import fit_learning
 
     if analysis == "learning":
         model = dataset.learning["default"]

@@ -6,9 +6,9 @@ from helpers import ROOT
 from trialwise.config.load import load_dataset
 from trialwise.observers.families import prepare_observers
 from trialwise.observers.fit import fit_observers
-from trialwise.readers.ingest import ingest
 from trialwise.robustness.chain import Chain
 from trialwise.simulation.run import simulate_groups
+from trialwise.trials.build import ingest
 
 
 def example(name, participants=None):

@@ -15,10 +15,10 @@ from trialwise.config.load import load_dataset
 from trialwise.errors import InputError
 from trialwise.inference.result import Evidence
 from trialwise.inference.run import analyse, with_standard
-from trialwise.readers.ingest import ingest
 from trialwise.robustness.chain import Chain
 from trialwise.simulation.staircase_study import Population, Protocol, simulate_study
 from trialwise.tables import as_labels
+from trialwise.trials.build import ingest
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = Path(__file__).parent / "reference"

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from helpers import measured
 from trialwise.config.study import Sampler
-from trialwise.learning.fit import fit_learning
-from trialwise.learning.problem import prepare
+from trialwise.models.fit import fit_learning
+from trialwise.models.terms.problem import prepare
 
 SAMPLER = Sampler(chains=2, warmup=200, draws=700)
 

@@ -14,10 +14,10 @@ from trialwise.config.dataset import Dataset
 from trialwise.inference.run import run_analyses
 from trialwise.observers.families import prepare_observers
 from trialwise.observers.fit import fit_observers
-from trialwise.readers.ingest import ingest
 from trialwise.robustness.chain import Chain
 from trialwise.robustness.check import check_analyses
 from trialwise.simulation.staircase_study import Protocol
+from trialwise.trials.build import ingest
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 pytestmark = pytest.mark.usefixtures("folder")

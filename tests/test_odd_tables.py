@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from trialwise.errors import InputError
 from trialwise.exclusion.participants import exclude_participants
 from trialwise.inference.run import STANDARD, adjust_families, analyse, with_standard
-from trialwise.learning.problem import CannotFit, prepare
-from trialwise.readers.ingest import ingest
-from trialwise.report.findings import attention, findings
-from trialwise.report.manuscript import manuscript_files
+from trialwise.models.terms.problem import CannotFit, prepare
+from trialwise.paper.panels.panel import Results
+from trialwise.paper.panels.sheets import standard_sheets
+from trialwise.paper.report.findings import attention, findings
+from trialwise.paper.report.manuscript import manuscript_files
 from trialwise.robustness.chain import Chain
 from trialwise.scores.measured import Measured
 from trialwise.scores.reliability import reliability
-from trialwise.summaries.figures import standard_sheets
-from trialwise.summaries.panel import Results
+from trialwise.trials.build import ingest
 
 pytestmark = pytest.mark.usefixtures("folder")
 EXCLUSIONS = [

@@ -1,9 +1,9 @@
 import pytest
 from helpers import STAIRCASE, dataset, refuses, results, source_for, study
 from pytest import approx
-from trialwise.readers.ingest import ingest
 from trialwise.robustness.chain import Chain
 from trialwise.robustness.specifications import run_specifications
+from trialwise.trials.build import ingest
 
 pytestmark = pytest.mark.usefixtures("folder")
 RULE = "\nexclude: {far: {rule: outliers, scores: initial, sd: 1.2, within_groups: true}}"

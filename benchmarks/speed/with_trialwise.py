@@ -8,9 +8,9 @@ import numpy as np
 from arviz_stats.base import array_stats
 from trialwise.config.load import load_dataset
 from trialwise.exclusion.trials import exclude_trials
-from trialwise.learning.hierarchical import sample_posterior
-from trialwise.learning.problem import prepare
-from trialwise.readers.ingest import ingest
+from trialwise.models.hierarchical import sample_posterior
+from trialwise.models.terms.problem import prepare
+from trialwise.trials.build import ingest
 
 dataset = load_dataset(Path("dataset.yaml"))
 data = ingest(dataset)

@@ -132,7 +132,7 @@ def test_a_change_in_imported_code_reruns_the_steps_that_import_it(study, tmp_pa
     shutil.copytree(ROOT / "workflow/trialwise", tmp_path / "trialwise")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert planned(study) == {}
-    with edited(tmp_path / "trialwise/learning/geometry.py", "STEP = 1e-6", "STEP = 1e-7"):
+    with edited(tmp_path / "trialwise/models/sampler/approximation.py", "STEP = 1e-6", "STEP = 1e-7"):
         assert set(planned(study)) == TEXT | {"fit_learning"}
 
 

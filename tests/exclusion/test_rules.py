@@ -5,7 +5,7 @@ from helpers import dataset, measured, refuses, results, scores, source_for
 from pytest import approx
 from trialwise.exclusion.participants import exclude_participants
 from trialwise.exclusion.trials import exclude_trials
-from trialwise.readers.ingest import ingest
+from trialwise.trials.build import ingest
 
 pytestmark = pytest.mark.usefixtures("folder")
 MEAN = "scores: {m: {measure: mean, of: u}}\n"

@@ -1,5 +1,5 @@
 import pytest
-from trialwise.readers.patterns import path_pattern
+from trialwise.cli.drafting.patterns import path_pattern
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from trialwise.cli.main import main
 from trialwise.config.load import load_dataset
 from trialwise.exclusion.trials import exclude_trials
 from trialwise.readers.fetch import fetch
-from trialwise.readers.ingest import ingest
 from trialwise.thresholds.reversals import average_runs, staircases
+from trialwise.trials.build import ingest
 
 RECIPES = dict(
     re.findall(r"^## (.*?)\n.*?```yaml\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.DOTALL | re.MULTILINE)

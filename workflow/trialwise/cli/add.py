@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from trialwise.cli.drafting.draft import draft
 from trialwise.config.load import DATASET_NAME, load_study
 from trialwise.errors import InputError
-from trialwise.readers.draft import draft
 
 
 def add(name: str, paths: list[Path], encoding: str | None) -> None:

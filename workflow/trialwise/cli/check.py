@@ -7,14 +7,14 @@ from tempfile import TemporaryDirectory
 from trialwise.config.dataset import Dataset
 from trialwise.config.load import dataset_files, load_dataset, load_study
 from trialwise.errors import InputError, Problems, listing, suggest
-from trialwise.figures.draw import check_font
+from trialwise.paper.drawing.draw import check_font
 from trialwise.readers.fetch import fetch
-from trialwise.readers.ingest import Ingested, ingest
 from trialwise.robustness.chain import Chain
 from trialwise.robustness.check import check_analyses
 from trialwise.scores.bounds import without_limits
 from trialwise.simulation.run import simulate_groups
 from trialwise.thresholds.performance import Performance
+from trialwise.trials.build import Ingested, ingest
 
 
 def _describe(data: Ingested) -> list[str]:

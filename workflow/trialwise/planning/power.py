@@ -12,14 +12,14 @@ from trialwise.config.analyses import CauchyPrior
 from trialwise.config.learning import LearningModel, Parameter
 from trialwise.config.simulation import Plan, Varying
 from trialwise.config.task import Task
-from trialwise.curves import CURVES, Parametric
 from trialwise.errors import InputError
 from trialwise.inference.means import t_result
 from trialwise.inference.result import CannotRun
 from trialwise.inference.sample import Samples
-from trialwise.learning.geometry import approximate
-from trialwise.learning.layout import exact
-from trialwise.learning.problem import Problem, prepare
+from trialwise.models.sampler.approximation import approximate
+from trialwise.models.sampler.compression import exact
+from trialwise.models.terms.curves import CURVES, Parametric
+from trialwise.models.terms.problem import Problem, prepare
 from trialwise.simulation.run import simulate
 from trialwise.tables import OK, TRAINED
 

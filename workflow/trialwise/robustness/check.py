@@ -13,8 +13,8 @@ from trialwise.errors import InputError, Problems, suggest
 from trialwise.expressions import measure
 from trialwise.inference.result import Evidence
 from trialwise.inference.run import STANDARD, run_analyses, with_standard
-from trialwise.learning.problem import CannotFit, Problem, prepare
-from trialwise.learning.readouts import readouts
+from trialwise.models.posterior.readouts import readouts
+from trialwise.models.terms.problem import CannotFit, Problem, prepare
 from trialwise.robustness.specifications import specifications
 from trialwise.scores.fitted import fitted_names
 
@@ -32,7 +32,9 @@ def _check_models(dataset: Dataset, trials: pd.DataFrame, scores: pd.DataFrame, 
                     f'learning.{name}: "{other}" predicts other trials or columns, so the two cannot be compared.'
                 )
             elif problem.has_days != prepared[other].has_days:
-                problems.append(f'learning.{name}: to compare it with "{other}", give `state: 0` to both or to neither.')
+                problems.append(
+                    f'learning.{name}: to compare it with "{other}", give `state: 0` to both or to neither.'
+                )
     for name, observer in dataset.observers.items():
         from trialwise.observers.families import prepare_observers  # JAX is slow to import
 

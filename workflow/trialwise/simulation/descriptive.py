@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from trialwise.config.simulation import CurveObserver, FamilyObserver
-from trialwise.curves import CURVES, Parametric
 from trialwise.errors import InputError
+from trialwise.models.terms.curves import CURVES, Parametric
 from trialwise.psychometric import Psychometric, signed_choice
 from trialwise.simulation.observer import Columns, Respond, Setting
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trialwise.config.task import Staircase
-from trialwise.curves import CURVES, Parametric
+from trialwise.models.terms.curves import CURVES, Parametric
 from trialwise.psychometric import Psychometric
 from trialwise.simulation.adaptive import staircase_move
 

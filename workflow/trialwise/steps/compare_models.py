@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from trialwise.learning.comparison import compare
+from trialwise.models.posterior.comparison import compare
 from trialwise.steps.job import Job, read
 
 

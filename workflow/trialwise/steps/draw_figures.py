@@ -6,7 +6,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from string import ascii_uppercase
 
-from trialwise.figures.draw import render
+from trialwise.paper.drawing.draw import render
 from trialwise.steps.job import Job, write
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from trialwise.config.dataset import Dataset
 from trialwise.inference.result import Evidence
+from trialwise.paper.panels.panel import Results
 from trialwise.steps.job import Job, parse_settings, read
-from trialwise.summaries.panel import Results
 from trialwise.thresholds.outcome import outcome_of
 
 

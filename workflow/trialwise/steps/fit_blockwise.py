@@ -1,6 +1,6 @@
 """Fit the conventional mixed model to the sessions."""
 
-from trialwise.learning.blockwise import fit_blockwise
+from trialwise.models.blockwise import fit_blockwise
 from trialwise.steps.job import Job
 from trialwise.thresholds.outcome import outcome_of
 

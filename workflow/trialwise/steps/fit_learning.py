@@ -2,8 +2,8 @@
 
 import xarray as xr
 
-from trialwise.learning.fit import fit_learning
-from trialwise.learning.fitted import COLUMNS
+from trialwise.models.fit import fit_learning
+from trialwise.models.fitted import COLUMNS
 from trialwise.steps.job import Job
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from trialwise.report.page import index
+from trialwise.paper.report.page import index
 from trialwise.steps.job import Job
 
 

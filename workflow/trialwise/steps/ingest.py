@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from trialwise.readers.ingest import ingest
 from trialwise.steps.job import Job
+from trialwise.trials.build import ingest
 
 
 def run(job: Job) -> None:

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from trialwise.report.manuscript import manuscript_files
+from trialwise.paper.report.manuscript import manuscript_files
 from trialwise.steps.evidence import results
 from trialwise.steps.job import Job, write
 

@@ -4,9 +4,9 @@ from functools import cache
 
 import pandas as pd
 
+from trialwise.paper.panels.sheets import named_sheets, standard_sheets
 from trialwise.steps.evidence import results
 from trialwise.steps.job import Job
-from trialwise.summaries.figures import named_sheets, standard_sheets
 from trialwise.tables import ALL
 
 

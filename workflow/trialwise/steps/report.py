@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from trialwise.report.page import report
+from trialwise.paper.report.page import report
 from trialwise.steps.evidence import results
 from trialwise.steps.job import Job
 

@@ -1,0 +1,78 @@
+"""The methods and the report's notes say what ran. All data are simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import STAIRCASE, dataset, source_for
+from known_observers import constant_stimuli, staircases
+from trialwise.inference.run import STANDARD, adjust_families, analyse, with_standard
+from trialwise.paper.panels.panel import Results
+from trialwise.paper.report.findings import attention, findings
+from trialwise.paper.report.methods import methods
+from trialwise.robustness.chain import Chain
+from trialwise.scores.measured import Measured
+from trialwise.scores.reliability import reliability
+from trialwise.trials.build import ingest
+
+pytestmark = pytest.mark.usefixtures("folder")
+LEVELS = np.geomspace(2, 10, 5)
+TASK = "task: {chance: 0.5}\n"
+
+
+def written(table, text):
+    """The methods, and the report's opening sentences."""
+    config = dataset(f"{source_for(table)}standard: [scores, tests, correlations]\n{text}")
+    data = ingest(config)
+    chain = Chain(data.trials, data.participants)
+    evidence, (performance,) = chain.evidence(config), chain.performances.values()
+    named = {key: with_standard(key, getattr(config, key), config.standard, evidence) for key in STANDARD}
+    work = vars(data) | vars(performance) | {"trials": chain.trials, "scores": evidence.scores}
+    work |= adjust_families({key: analyse(own, evidence, key).table for key, own in named.items()}, named, {})
+    measured = Measured(chain.trials, data.participants, performance.sessions, performance.thresholds, config.task)
+    work["reliability"] = reliability(measured, config.thresholds, config.scores, True, 1)
+    results = Results("study", config, work.__getitem__, evidence)
+    return " ".join(map(str, methods(results, "0"))), " ".join(map(str, findings(results) + attention(results)))
+
+
+def test_bounds_are_counted_in_the_methods_and_the_report():
+    table = constant_stimuli([[5, 0.01]] * 2 + [[5, 4]] * 10, LEVELS, repeats=60)
+    described, noted = written(table, TASK + "tests: {ranks: {test: wilcoxon, score: learning}}")
+    assert "2 of 24 thresholds (2 at ceiling)" in described and "relative learning (2 bounds)" in described
+    assert "In ranks (2 bounds), a bound tied" in described
+    assert "2 of 24 session values have the status ceiling (participants 1, 2), and are kept as bounds" in noted
+
+
+def test_the_methods_do_not_say_that_nothing_was_excluded_while_someone_lacks_a_score():
+    table = constant_stimuli([[5, 4]] * 6, LEVELS, repeats=60)
+    assert "nothing was excluded" in written(table, TASK)[0]
+    described, _ = written(table.query("participant > 1 or session == 1"), TASK)
+    assert "nothing was excluded" not in described and "at most 1 participant." in described
+
+
+def test_learning_is_not_defined_for_one_session():
+    table = constant_stimuli([[5, 4]] * 6, LEVELS)
+    assert "Learning was" in written(table, TASK)[0]
+    assert "Learning was" not in written(table.query("session == 1"), TASK)[0]
+
+
+def test_correct_answers_are_named_only_where_answers_are_scored():
+    table = pd.DataFrame({"participant": "a", "session": [1, 1, 2, 2], "rt": [0.5, 0.6, 0.4, 0.3]})
+    assert "was the median response time." in written(table, "")[0]
+    assert "of correct answers" in written(table.assign(correct=1), "task: {outcome: rt}")[0]
+
+
+def test_catch_trials_are_counted_in_the_methods_and_the_report():
+    table = staircases(np.full((4, 2), 3.0), start=8, catch=(0.02, 20))
+    described, noted = written(table, STAIRCASE)
+    assert f"{table['catch'].sum()} trials off the" in described and f"{table['catch'].sum()} trials in" in noted
+
+
+@pytest.mark.parametrize("people", [1, 3])
+@pytest.mark.parametrize("trials", [2, 20])
+@pytest.mark.parametrize("threshold", [0.01, 4, 900])
+def test_a_tiny_pilot_gets_statuses(people, trials, threshold):
+    truth = np.full((people, 2), threshold)
+    constant = constant_stimuli(truth, [2, 8], repeats=trials // 2)
+    for table, task in ((constant, TASK), (staircases(truth, start=8, runs=1, trials=trials, limit=10), STAIRCASE)):
+        described, noted = written(table, task)
+        assert "No result for" in noted and " nan" not in described + noted

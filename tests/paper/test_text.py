@@ -1,0 +1,44 @@
+import pandas as pd
+import pytest
+from helpers import result
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from trialwise.paper.report import apa, formats
+from trialwise.paper.report.text import rich
+from trialwise.tables import for_spreadsheets
+
+
+@pytest.mark.parametrize(
+    ("p", "text"), [(0.0004, "< .001"), (0.0213, "= .021"), (0.04996, "= .0500"), (0.0496, "= .0496"), (1, "> .999")]
+)
+def test_p_values_follow_apa(p, text):
+    assert apa.p_value(p) == text
+
+
+def test_numbers_keep_three_digits_and_bayes_factors_never_overflow():
+    assert [apa.number(x) for x in (-0.082946, 1234.5, 9.996, 2.5e-7)] == ["−0.0829", "1,234", "10.0", "2.50 × 10⁻⁷"]
+    assert [apa.bayes_factor(x) for x in (1.3836, 445.04, 8.99999)] == ["24.2", "1.10 × 10⁴⁴⁵", "1.00 × 10⁹"]
+
+
+@given(st.floats(1e-4, 9e5))
+def test_a_printed_number_is_the_number(value):
+    assert float(apa.number(value).replace(",", "")) == approx(value, rel=5.1e-3)
+
+
+def test_a_t_test_reads_as_in_a_paper():
+    row = result({"gain": [1.2, 2.4, 1.3, 1.3, 0, 1, 1.8, 0.8, 4.6, 1.4]}, "{score: gain}")
+    row["p_adjusted"] = None
+    assert formats.inline_markdown(apa.fields(row)["apa"]) == "*t*(9) = 4.06, *p* = .003, *d* = 1.28, BF~10~ = 17.3"
+
+
+def test_values_are_never_read_as_markup():
+    text = rich("*n* of {}", "<b>*a_b$%*\\x{}[@key]")
+    assert formats.inline_html(text) == "<i>n</i> of &lt;b&gt;*a_b$%*\\x{}[@key]"
+    assert formats.inline_markdown(text) == r"*n* of \<b\>\*a\_b\$%\*\\x\{\}\[\@key\]"
+    assert r"a\_b\$\%" in formats.inline_latex(text) and r"\textbackslash{}x\{\}" in formats.inline_latex(text)
+
+
+def test_only_text_that_a_spreadsheet_would_run_is_marked():
+    table = for_spreadsheets(pd.DataFrame({"id": ["=1+1", "@x", "-a", "-15", "+", "a=b"], "x": -1.5}))
+    assert table["id"].tolist() == ["'=1+1", "'@x", "'-a", "-15", "+", "a=b"] and (table["x"] == -1.5).all()

@@ -1,0 +1,1 @@
+"""Drafting a dataset file from raw files."""

@@ -1,1 +1,0 @@
-"""Continuous-time and block-wise models of learning."""

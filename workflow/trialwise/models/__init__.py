@@ -1,0 +1,1 @@
+"""Learning models, from settings and trials to tables."""

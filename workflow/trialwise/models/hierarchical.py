@@ -1,0 +1,134 @@
+"""One Bayesian fit, from a prepared problem to its tables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from trialwise.config.study import Sampler
+from trialwise.models.fitted import Fitted
+from trialwise.models.posterior.checks import predictive_checks
+from trialwise.models.posterior.effect import Effect, effects_table
+from trialwise.models.posterior.leave_out import leave_out
+from trialwise.models.posterior.participants import UnitValues, participants_table, unit_draws, unit_rows, with_scores
+from trialwise.models.posterior.population import Population
+from trialwise.models.posterior.readouts import Among, change_along_curve, evaluate, excludes_zero
+from trialwise.models.posterior.shifts import Support
+from trialwise.models.posterior.trajectories import (
+    functions_table,
+    participant_curves,
+    points_table,
+    population_curves,
+    session_estimates,
+)
+from trialwise.models.posterior.variation import variation
+from trialwise.models.sampler.diagnostics import FAILED, Diagnostics, with_retries, withheld
+from trialwise.models.sampler.refinement import CheckedSampler
+from trialwise.models.sampler.sampling import Draws
+from trialwise.models.terms.problem import Problem
+from trialwise.tables import OK
+
+PREDICTIVE_DRAWS, LOO_DRAWS = 200, 800
+
+
+@dataclass
+class Posterior:
+    draws: Draws
+    population: Population
+    effects: list[Effect]
+    units: np.ndarray
+    """Parameters x chains x draws x units."""
+    about: dict[str, Any]
+
+
+def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int = 1) -> Posterior:
+    source, coefficients = CheckedSampler(problem, seed, threads), problem.coefficients
+    kept: Draws | None = None
+
+    def attempt(sampler: Sampler, seed: int) -> tuple[Posterior, Diagnostics]:
+        nonlocal kept
+        if kept and kept.length < sampler.draws:
+            more, about = source.sample(sampler.model_copy(update={"draws": sampler.draws - kept.length}), seed)
+            draws = kept.followed_by(more)
+        else:
+            draws, about = source.sample(sampler, seed)
+        units = coefficients.at(unit_rows(problem), draws.shared, draws.own)
+        support = Support(problem, coefficients.predictors(draws.shared.mean(axis=(0, 1)), draws.own.mean(axis=(0, 1))))
+        population = Population(problem, draws.shared, units, support, source.approximation)
+        effects = population.effects() + variation(problem, draws.hyper)
+        reported = np.stack([effect.draws for effect in effects], axis=-1)
+        checked = np.concatenate([reported, draws.shared[..., coefficients.shared.spread < 0]], axis=-1)
+        diagnostics = Diagnostics.of(checked, draws.diverging, np.moveaxis(units, 0, -1))
+        kept = draws if diagnostics.is_only_short else None
+        if not diagnostics.passed:
+            source.bend()
+        return Posterior(draws, population, effects, units, about), diagnostics
+
+    posterior, diagnostics, sampler = with_retries(attempt, sampler, seed)
+    posterior.about |= {
+        "status": OK if diagnostics.passed else FAILED,
+        "note": ""
+        if diagnostics.passed
+        else f"The sampler did not converge: {diagnostics}. Simplify the formulas, or fix a parameter.",
+        "sampler": sampler.model_dump(),
+        "r_hat": float(diagnostics.r_hat),
+        "ess_bulk": float(diagnostics.ess_bulk),
+        "divergences": diagnostics.divergences,
+    }
+    return posterior
+
+
+def _data_tree(problem: Problem, posterior: Posterior, individual: dict[str, UnitValues]) -> xr.DataTree:
+    sample_dims, draws = ("chain", "draw"), posterior.draws
+    units = problem.units["participant"].astype("str")
+    if units.duplicated().any():
+        units = units + ", " + problem.units["condition"].astype("str")
+    variables = {name: ((*sample_dims, "participant"), values.draws) for name, values in individual.items()}
+    variables["effects"] = (*sample_dims, "effect"), np.stack([effect.draws for effect in posterior.effects], axis=-1)
+    samples = {"chain": np.arange(len(draws.diverging)), "draw": np.arange(draws.diverging.shape[1])}
+    labels = {"participant": units.tolist(), "effect": [f"{e.parameter} {e.kind}: {e.term}" for e in posterior.effects]}
+    stats = {"diverging": (sample_dims, draws.diverging), "n_steps": (sample_dims, draws.steps)}
+    return xr.DataTree.from_dict(
+        {"posterior": xr.Dataset(variables, samples | labels), "sample_stats": xr.Dataset(stats, samples)}
+    )
+
+
+def _individual(problem: Problem, posterior: Posterior) -> dict[str, UnitValues]:
+    """A participant's pace is known where their group's is, whether or not their own change stands out."""
+    population, model = posterior.population, problem.model
+    in_changed_group = np.bincount(problem.cells["unit"], population.has_changed) > 0
+    changed = in_changed_group | excludes_zero(evaluate(model, change_along_curve(model), posterior.units))
+    return unit_draws(problem, posterior.units, population.support, changed)
+
+
+def _curves(problem: Problem, posterior: Posterior) -> pd.DataFrame:
+    def curve_of(units: pd.DataFrame) -> np.ndarray:
+        """The population with every level that these units have in common."""
+        variables = problem.variables[problem.cells["unit"].isin(units.index)]
+        common = {name: values.iloc[0] for name, values in variables.items() if values.nunique() == 1}
+        return np.asarray(posterior.population.curve(Among.TRAINED, **common))
+
+    parts = [participant_curves(problem, posterior.units), population_curves(problem, curve_of)]
+    return pd.concat(parts, ignore_index=True)
+
+
+def fit_hierarchical(problem: Problem, sampler: Sampler, seed: int, threads: int = 1) -> Fitted:
+    posterior = sample_posterior(problem, sampler, seed, threads)
+    individual, estimate = _individual(problem, posterior), posterior.units.mean(axis=(1, 2))
+    tables = {
+        "effects": effects_table(posterior.effects),
+        "participants": with_scores(participants_table(problem, individual)),
+    }
+    if posterior.about["status"] == OK:
+        tables["curves"] = _curves(problem, posterior)
+        tables["points"] = points_table(problem, session_estimates(problem, estimate))
+        tables["functions"] = functions_table(problem, estimate)
+        _, shared, own = posterior.draws.thinned(PREDICTIVE_DRAWS)
+        tables["checks"] = predictive_checks(problem, shared, own, seed)
+        if problem.settings.loo:
+            tables["pointwise"] = leave_out(problem, *posterior.draws.thinned(LOO_DRAWS))
+    else:
+        tables = {name: withheld(table) for name, table in tables.items()}
+    return Fitted(posterior.about, tables, _data_tree(problem, posterior, individual))

@@ -1,0 +1,1 @@
+"""What is reported of a fit: effects, participants, curves, checks and comparisons."""

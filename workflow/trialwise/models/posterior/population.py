@@ -1,0 +1,183 @@
+"""Population effects, from the posterior draws."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from trialwise.expressions import find_column
+from trialwise.models.posterior.bayes_factors import Tail, log10_savage_dickey
+from trialwise.models.posterior.contrasts import Grid, Probe
+from trialwise.models.posterior.effect import Effect
+from trialwise.models.posterior.readouts import (
+    Among,
+    Readout,
+    asymptote,
+    change_along_curve,
+    evaluate,
+    excludes_zero,
+    readouts,
+)
+from trialwise.models.posterior.shifts import Support
+from trialwise.models.sampler.approximation import Geometry
+from trialwise.models.terms.formulas import fixed_matrix
+from trialwise.models.terms.problem import Problem
+
+Z_95 = np.array([-1.959964, 1.959964])
+# A pace can also be seen where participants change in opposite ways, if at least this share of them clearly changes.
+CHANGED_SHARE = 0.5
+
+
+@dataclass
+class OnGrid:
+    """A readout at each point of a grid."""
+
+    readout: Readout
+    grid: Grid
+    draws: np.ndarray
+    """Chains x draws x points, on the additive scale."""
+    design: np.ndarray
+    """Points x shared coefficients: how it depends on them."""
+    known: np.ndarray
+    """For each point, whether the data there can show it."""
+
+
+class Population:
+    """The average participant of each group, and the contrasts between them."""
+
+    def __init__(
+        self, problem: Problem, shared: np.ndarray, units: np.ndarray, support: Support, geometry: Geometry
+    ) -> None:
+        """`units` are the predictors of each unit, as parameters x chains x draws x units."""
+        self.problem, self.model, self.shared, self.support = problem, problem.model, shared, support
+        self.readouts = readouts(problem.model)
+        self.covariance_from_sds = geometry.covariance_from_sds()
+        self.has_changed = self._cells_that_changed(units)
+        """For each cell, whether its curve clearly moves. Without a change there is no saying how fast it was."""
+
+    def grid(self, names: Iterable[str], among: Among = Among.EVERYONE) -> Grid:
+        return Grid(self.problem, [self.model.free[n].formula for n in names if n in self.model.free], among)
+
+    def design(self, grid: Grid, names: Iterable[str]) -> np.ndarray:
+        """Parameters x grid points x shared coefficients, for the named parameters' fixed effects."""
+        block = self.problem.coefficients.shared
+        design = np.zeros((len(self.model.free), len(grid.points), len(block.owner)))
+        for index, (name, parameter) in enumerate(self.model.free.items()):
+            if name in names:
+                matrix, _, _ = fixed_matrix(parameter.formula, grid.points)
+                design[index][:, (block.owner == index) & (block.spread < 0)] = matrix
+        return design
+
+    def curve(self, among: Among, **levels: str) -> np.ndarray | None:
+        """Parameters x chains x draws: the whole curve of the average participant with those of these levels that
+        the formulas tell apart."""
+        grid = self.grid(self.model.free, among)
+        weights = grid.mean(**{name: level for name, level in levels.items() if name in grid.factors})
+        if weights is None:
+            return None
+        return np.moveaxis(self.shared @ (weights @ self.design(grid, self.model.free)).T, -1, 0)
+
+    def _evaluate(self, readout: Readout, design: np.ndarray) -> np.ndarray:
+        return evaluate(self.model, readout, self.shared @ design.mT[:, None])
+
+    def _cells_that_changed(self, units: np.ndarray) -> np.ndarray:
+        change = change_along_curve(self.model)
+        if not self.model.free.keys() & change.weights:
+            return np.ones(len(self.problem.cells), bool)
+        grid = self.grid(change.parameters)
+        on_average = excludes_zero(self._evaluate(change, self.design(grid, change.parameters)))
+        each = excludes_zero(evaluate(self.model, change, units))[self.problem.cells["unit"]]
+        share = np.bincount(grid.combo_of_cell, each) / np.bincount(grid.combo_of_cell)
+        return (on_average[: len(share)] | (share >= CHANGED_SHARE))[grid.combo_of_cell]
+
+    def _changed_somewhere(self, grid: Grid) -> np.ndarray:
+        """For each combination of a grid's factors, whether any of its curves moves."""
+        used = grid.combo_of_cell >= 0
+        return np.bincount(grid.combo_of_cell[used], self.has_changed[used]) > 0
+
+    def on_grid(self, readout: Readout, among: Among) -> OnGrid:
+        grid = self.grid(readout.parameters, among)
+        design = self.design(grid, readout.parameters)
+        count = len(self.model.free)
+        slopes = evaluate(self.model, readout, np.eye(count)) - evaluate(self.model, readout, np.zeros((count, 1)))
+        known = self.support.bounds(readout.rests_on, grid.combo_of_cell)
+        if readout.is_shape:
+            known &= self._changed_somewhere(grid)
+        draws = self._evaluate(readout, design)
+        return OnGrid(readout, grid, draws, np.tensordot(slopes, design, 1), np.tile(known, len(grid.moves)))
+
+    def _tail(self, grid: Grid, weights: np.ndarray) -> Tail:
+        levels = min((spread.levels for spread in self.problem.coefficients.spreads), default=len(self.problem.rows))
+        df = levels - len(grid.combos) - len(grid.units) - 1
+        return Tail(max(df, 1), np.sqrt(max(weights @ self.covariance_from_sds @ weights, 0)))
+
+    def probe(self, name: str, values: OnGrid, probe: Probe) -> Effect | None:
+        readout, weights = values.readout, probe.weights @ values.design
+        prior_sd = np.linalg.norm(weights * self.problem.coefficients.shared.prior)
+        if prior_sd < 1e-12:
+            return None
+        draws = values.draws @ probe.weights
+        to_user: Callable[[np.ndarray], np.ndarray]
+        if probe.kind == "value":
+            to_user, prior_mean = readout.to_user, evaluate(self.model, readout, np.zeros(len(self.model.free)))
+        else:
+            to_user, prior_mean = readout.quantity.effect_to_user, np.zeros(())
+        effect = Effect(name, probe.kind, probe.term, "", to_user(draws))
+        if readout.is_change or probe.kind != "value":
+            log_prior = stats.norm.logpdf(0, prior_mean, prior_sd)
+            effect.log10_bf10 = log10_savage_dickey(draws, log_prior, self._tail(values.grid, weights))
+            effect.unit, effect.is_change = readout.quantity.effect_unit, True
+        effect.against_prior(draws.var(), prior_sd**2, to_user(prior_mean + prior_sd * Z_95))
+        return effect.require(values.known[probe.weights != 0].all())
+
+    def fixed_effects(self) -> Iterator[Effect]:
+        for name, readout in self.readouts.items():
+            values = self.on_grid(readout, readout.among)
+            yield from filter(None, (self.probe(name, values, probe) for probe in values.grid.probes()))
+
+    def asymptotes(self) -> Iterator[Effect]:
+        grid = self.grid(["start", "end", *self.model.curve.shapes], Among.TRAINED)
+        known = self._changed_somewhere(grid) & self.support.bounds(("end",), grid.combo_of_cell)
+        for label, levels in grid.values().items():
+            predictors = np.asarray(self.curve(Among.TRAINED, **levels))
+            if found := asymptote(self.model, self.model.parameters(predictors)):
+                draws, is_reached = found
+                effect = Effect("asymptote", "value", label, "", draws)
+                yield effect.require(is_reached and known[grid.has_levels(levels)].all())
+
+    def transfer(self) -> Iterator[Effect]:
+        """Ratios above 1, and differences above 0, are benefits."""
+        if not (settings := self.problem.settings.transfer):
+            return
+        factor = settings.between
+        levels = self.problem.variables[factor].cat.categories
+        first = find_column(settings.first, levels) or ""
+        pace = next(iter(self.model.curve.shapes))
+        benefits = {
+            "immediate_benefit": ("start", -self.model.direction),
+            "faster_learning": (pace, -1 if pace == "exponent" else 1),
+        }
+        for other in levels.drop(first):
+            term = f"{factor}: {other} after {first}"
+            both_trained = all(self.curve(Among.TRAINED, **{factor: level}) is not None for level in (first, other))
+            for title, (name, direction) in benefits.items():
+                if both_trained and name in self.model.free and factor in self.model.free[name].formula.predictors:
+                    values = self.on_grid(self.readouts[name], Among.TRAINED)
+                    one, two = (np.asarray(values.grid.mean(**{factor: level})) for level in (first, other))
+                    if effect := self.probe(title, values, Probe("transfer", term, direction * (one - two))):
+                        yield effect
+            learned_first, learned_other = (self._change_in_units(**{factor: level}) for level in (first, other))
+            share = learned_other / learned_first
+            title, draws = ("transfer_index", 1 - share) if both_trained else ("relative_generalization", share)
+            change = self.on_grid(self.readouts[self.model.change_name], Among.EVERYONE)
+            is_known = all(change.known[change.grid.mean(**{factor: level}) != 0].all() for level in (first, other))
+            yield Effect(title, "transfer", term, "", draws).require(is_known and excludes_zero(learned_first))
+
+    def _change_in_units(self, **levels: str) -> np.ndarray:
+        predictors, (_, quantity) = np.asarray(self.curve(Among.EVERYONE, **levels)), self.model.main
+        start, end = (evaluate(self.model, self.readouts[name], predictors) for name in ("start", "end"))
+        return quantity.natural(end) - quantity.natural(start)
+
+    def effects(self) -> list[Effect]:
+        return [*self.fixed_effects(), *self.asymptotes(), *self.transfer()]

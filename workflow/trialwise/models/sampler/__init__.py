@@ -1,0 +1,1 @@
+"""Drawing from a posterior. docs/sampler.md has the equations."""

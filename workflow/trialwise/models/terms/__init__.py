@@ -1,0 +1,1 @@
+"""What a model is made of: curves, links, formulas and priors."""

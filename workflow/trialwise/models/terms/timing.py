@@ -1,0 +1,140 @@
+"""When each trial happened, in a model's time, which runs from 0 at the first trial to 1 at the end of training.
+
+A *unit* is one participant in one condition, and has one learning curve.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trialwise.config.learning import LearningModel
+from trialwise.errors import InputError
+from trialwise.models.terms.curves import CURVES, Flexible
+
+UNIT = ["participant", "condition"]
+MOST_BLOCKS = 40
+
+
+@dataclass
+class Moment:
+    """When trials happened, in arrays that broadcast together."""
+
+    time: Any
+    session_start: Any = 0.0
+    earlier_sessions: Any = 0.0
+    course: Any = 0.0
+    """The session's place in the study, from 0 for the first to 1 for the last."""
+    tests_only: Any = False
+    """Whether the unit skipped the training. Its time still counts its own trials."""
+    end_time: Any = 1.0
+    """When the unit's curve reaches `end`: at 1, or on the last trial of the post-test if it was only tested."""
+
+    @classmethod
+    def of(cls, time: Any, table: pd.DataFrame, rows: Any = slice(None)) -> "Moment":
+        """Some times, in the sessions that some rows of a table describe."""
+        return cls(time, **{name: table[name].to_numpy()[rows] for name in SESSION_FACTS})
+
+
+SESSION_FACTS = [field.name for field in fields(Moment) if field.name != "time"]
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The user's time is origin + length * the model's."""
+
+    origin: float
+    length: float
+    last: float
+    """The latest trial's time, in the model's."""
+    session_length: float
+    """In the model's time."""
+    blocks: int | None
+    """The number of sessions, if they are the blocks of a block-wise curve."""
+    sessions: int
+    """How many sessions were planned for a unit that is trained."""
+    has_tests_only: bool
+    """Whether some units skipped the training."""
+    end: Moment
+    """Time 1, for the typical trained unit."""
+
+    def to_user(self, time: Any) -> Any:
+        return self.origin + self.length * time
+
+
+def typical_moments(sessions: pd.DataFrame, time: np.ndarray) -> Moment:
+    """Some times, in the sessions of the median of some units. `sessions` has a row per unit and session."""
+    typical = sessions.groupby("earlier_sessions", as_index=False)[SESSION_FACTS].median()
+    latest_begun = np.searchsorted(typical["session_start"].cummax(), time, side="right") - 1
+    return Moment.of(time, typical.astype({"tests_only": bool}), np.maximum(latest_begun, 0))
+
+
+def _earlier_sessions(trials: pd.DataFrame, unit: pd.Series) -> pd.Series:
+    """The unit's planned sessions before each trial's, with those that were lost."""
+    keys = {"unit": unit, "session": trials["session"]}
+    own = trials.groupby([values.rename(name) for name, values in keys.items()])
+    sessions = own.agg(unplanned=("unplanned", "first"), lost=("lost_sessions", "first"))
+    planned = ~sessions["unplanned"]
+    earlier = planned.groupby("unit").cumsum() - planned + sessions["lost"]
+    return pd.Series(earlier.to_numpy(float)[own.ngroup()], trials.index)
+
+
+def _end_of_tests(trials: pd.DataFrame, time: pd.Series, unit: pd.Series, is_post_test: pd.Series) -> pd.Series:
+    """For each trial, when the median participant of its group and role finished the post-test."""
+    own = time.where(is_post_test).groupby(unit).transform("max")
+    once_each = own.where(~unit.duplicated())
+    return once_each.groupby([trials["group"], trials["role"]]).transform("median").fillna(1)
+
+
+def place_in_time(settings: LearningModel, trials: pd.DataFrame, time: pd.Series) -> tuple[pd.DataFrame, Clock]:
+    """For each trial its `unit`, its `session` as a number and the fields of a `Moment`; and the model's clock."""
+    unit, session = trials.groupby(UNIT).ngroup(), trials["session"].cat.codes
+    planned = ~trials["unplanned"] | trials["unplanned"].all()
+    # With no trained unit beside them, tests are sessions like any others.
+    tests_only = trials["tests_only"] & (planned & ~trials["tests_only"]).any()
+    trained = planned & ~tests_only
+
+    origin = time.min()
+    end = settings.end_at if isinstance(settings.end_at, float) else time[trained].groupby(unit).max().median()
+    if not end > origin:
+        raise InputError(f"`{settings.time}` must rise during the experiment, and `end_at` lie after its first value.")
+    scaled = ((time - origin) / (end - origin)).round(10)
+
+    in_study = np.searchsorted(np.unique(session[planned]), session).astype(float)
+    earlier = _earlier_sessions(trials, unit).mask(tests_only, in_study)
+    breaks = int(earlier[trained].max())
+    last_test = earlier.where(planned).groupby([trials["group"], trials["role"]]).transform("max")
+    course = (earlier / last_test.where(tests_only, breaks).clip(lower=1)).clip(upper=1).fillna(0)
+    end_time = _end_of_tests(trials, scaled, unit, planned & (course == 1)).where(tests_only, 1)
+    if isinstance(CURVES[settings.curve], Flexible):
+        # A curve without a set form is free in any case, so later tests go where the training had got to.
+        scaled = scaled.mask(tests_only & (course > 0), course)
+
+    in_session = scaled.groupby([unit, session])
+    timing = pd.DataFrame(
+        {
+            "unit": unit,
+            "session": session,
+            "time": scaled,
+            "session_start": in_session.transform("min"),
+            "earlier_sessions": earlier,
+            "course": course,
+            "tests_only": tests_only,
+            "end_time": end_time,
+        }
+    )
+    lengths = in_session.max() - in_session.min()
+    session_length = lengths[lengths > 0].median() if (lengths > 0).any() else 1
+    sessions_are_blocks = settings.curve == "blocks" and not settings.bases and 1 <= breaks < MOST_BLOCKS
+    clock = Clock(
+        origin=origin,
+        length=end - origin,
+        last=scaled.max(),
+        session_length=session_length,
+        blocks=breaks + 1 if sessions_are_blocks else None,
+        sessions=breaks + 1,
+        has_tests_only=bool(tests_only.any()),
+        end=typical_moments(timing[trained].drop_duplicates(["unit", "session"]), np.ones(())),
+    )
+    return timing, clock

@@ -1,0 +1,1 @@
+"""Figures, prose, tables and the report."""

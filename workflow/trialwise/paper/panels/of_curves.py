@@ -1,0 +1,139 @@
+"""The panel of performance over time."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trialwise.config import figures as settings
+from trialwise.paper.panels.panel import NothingToShow, Plot, Results, mean_interval, pick, words
+from trialwise.scores.measured import of_role
+from trialwise.scores.standard import roles_in
+from trialwise.tables import OK, TRAINED
+from trialwise.thresholds.outcome import Outcome
+from trialwise.thresholds.performance import outcomes
+
+# Groups' marks at one session stand this far apart.
+DODGE = 0.04
+
+
+def sessions_of(results: Results, role: str | None, participants: pd.Series) -> tuple[pd.DataFrame, str]:
+    """Some participants' sessions in a role, which is by default the first; and that role."""
+    sessions = results.read("sessions")
+    if sessions.empty:
+        return sessions, role or TRAINED
+    role = role or roles_in(sessions)[0].name
+    cells = of_role(sessions, role)
+    return cells[cells["participant"].isin(participants)], role
+
+
+def time_label(about: dict[str, Any]) -> str:
+    return "Trials of practice" if about.get("time", "time") == "time" else words(about["time"])
+
+
+def _scored(plot: Plot, cells: pd.DataFrame, outcome: Outcome, one_person: bool, in_trials: bool) -> None:
+    """The sessions as they are scored, against the session or the trials of practice."""
+    if not in_trials:
+        plot.xlabel, plot.xticks = "Session", list(cells["session"].cat.categories)
+        cells = cells.assign(time=cells["session"].cat.codes)
+    for index, (group, own) in enumerate(cells.groupby("group")):
+        plot.add("points" if one_person else "traces", group, item=own["participant"], x=own["time"], y=own["value"])
+        if one_person:
+            continue
+        sessions = own.assign(additive=outcome.additive(own["value"])).groupby("session")
+        bounds = np.array([mean_interval(values) for _, values in sessions["additive"]]).T
+        y, low, high = outcome.scale.level(np.exp(bounds)) if outcome.scale.multiplicative else bounds
+        x = sessions["time"].mean() + DODGE * index
+        plot.add("estimates", group, item=x.index, x=x, y=y, low=low, high=high)
+        plot.add("line", group, x=x, y=y)
+    if one_person:
+        plot.caption += " Points are sessions."
+    else:
+        mean = "geometric means" if outcome.scale.multiplicative else "means"
+        plot.caption += (
+            f" Points are {mean} of each session with 95% confidence intervals, and thin lines are participants."
+        )
+    if bounds_shown := cells["bound"].count():
+        plot.caption += f" Values that are only bounds ({bounds_shown}) are drawn at the bound."
+
+
+def _fitted(plot: Plot, curves: pd.DataFrame, points: pd.DataFrame, about: dict[str, Any], one_person: bool) -> None:
+    """A model's curves, over each session's own estimate of the same quantity."""
+    each, means = points[points["participant"].notna()], points[points["participant"].isna()]
+    for group, own in each.groupby("group"):
+        plot.add("points" if one_person else "traces", group, item=own["participant"], x=own["time"], y=own["value"])
+    for group, own in means.groupby("group"):
+        plot.add("estimates", group, x=own["time"], y=own["value"], low=own["low"], high=own["high"])
+    for group, own in curves.groupby("group"):
+        plot.add("band", group, x=own["time"], low=own["low"], high=own["high"])
+        plot.add("line", group, x=own["time"], y=own["median"])
+
+    curve, stretch = about["curve"].replace("_", " "), "session" if about["sessions"] > 1 else "stretch of trials"
+    if about["method"] == "bayesian":
+        whose = "" if one_person else " for each group's average participant,"
+        plot.caption += f" Curves are the fitted {curve} model{whose} on an average day, with 95% credible bands."
+    elif one_person:
+        plot.caption += f" Curves are the fitted {curve} model, with 95% bootstrap bands."
+    else:
+        plot.caption += f" Curves are means of participants' fitted {curve} curves, with 95% confidence bands."
+    if len(points):
+        plot.caption += f" Points are the same quantity, estimated from each {stretch} alone"
+        plot.caption += "." if one_person else ", as means with 95% confidence intervals; thin lines are participants."
+    if len(points) and about["link"] == "psychometric":
+        plot.caption += " Thresholds are with lapses factored out, so they can lie below those that are scored."
+
+
+def _fit_tables(results: Results, fit: str, roles: list[str], chosen: pd.Series | None) -> list[pd.DataFrame]:
+    """A fit's curves and points in some roles (in all, without any), for some participants or else for the groups."""
+    curves, points = (results.fit(fit, name) for name in ("curves", "points"))
+    if roles:
+        curves, points = (table[table["role"].isin(roles)] for table in (curves, points))
+    if chosen is None:
+        return [curves[curves["participant"].isna()], points]
+    return [table[table["participant"].isin(chosen)] for table in (curves, points)]
+
+
+def learning_curves(panel: settings.LearningCurves, results: Results) -> Plot:
+    analysed, one_person = results.evidence.scores["participant"], panel.participant is not None
+    chosen = analysed
+    if one_person:
+        chosen = pd.Series([pick("participant", panel.participant, results.read("scores")["participant"])])
+    cells, role = sessions_of(results, panel.role, chosen)
+    has_fit = panel.fit != "none" and (panel.fit != "default" or panel.fit in results.dataset.learning)
+    about = results.fit(panel.fit, "about") if has_fit else {}
+    curves = points = pd.DataFrame(columns=["quantity"])
+    if about.get("status") == OK:
+        is_known = len(cells) or role in set(results.fit(panel.fit, "curves")["role"])
+        roles = [role, *cells["role"].dropna()] if is_known else []
+        curves, points = _fit_tables(results, panel.fit, roles, chosen if one_person else None)
+    measures = [*curves["quantity"], *points["quantity"], *cells["measure"], *results.read("sessions")["measure"]]
+    quantity = pick("quantity", panel.quantity, dict.fromkeys(measures))
+    curves, points = (table[table["quantity"] == quantity] for table in (curves, points))
+    is_fitted = len(curves) or (one_person and len(points))
+
+    measure = quantity
+    if is_fitted and quantity in ("mean", "median", "accuracy") and about["responses"][0] != "correct":
+        measure = about["responses"][0]
+    outcome = next((o for o in outcomes(results.read("trials"), results.dataset.task) if o.name == measure), None)
+    has_unit = quantity == "threshold" or (outcome and outcome == results.evidence.outcome and measure != "accuracy")
+    plot = Plot(
+        xlabel=time_label(about),
+        ylabel=results.with_unit(words(measure)) if has_unit else words(measure),
+        caption=f"{words(measure)} over time.",
+        yscale="log" if outcome and outcome.scale.kind == "log" else "linear",
+    )
+    if one_person:
+        plot.title = chosen.iloc[0] if chosen.isin(analysed).all() else f"{chosen.iloc[0]} (excluded)"
+    elif role != TRAINED:
+        plot.title = words(role)
+
+    cells = cells[(cells["measure"] == measure) & cells["value"].notna()]
+    if is_fitted:
+        _fitted(plot, curves, points, about, one_person)
+    elif outcome and len(cells):
+        # Beside others who have a fit, an excluded participant is drawn on the same axis.
+        in_trials = one_person and about.get("status") == OK and about["time"] == "time"
+        _scored(plot, cells, outcome, one_person, in_trials)
+    else:
+        raise NothingToShow("No session has a usable value.")
+    return plot

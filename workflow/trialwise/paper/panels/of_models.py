@@ -1,0 +1,63 @@
+"""Panels of observer models, and of plans."""
+
+import numpy as np
+
+from trialwise.config import figures as settings
+from trialwise.errors import InputError
+from trialwise.paper.panels.panel import NothingToShow, Plot, Results, pick, words
+
+PLANNED = {
+    "power": ("Power", 0.8),
+    "decisive": ("Chance of a decisive Bayes factor", None),
+    "false_positives": ("False-positive rate", 0.05),
+    "margin": ("95% margin of the log ratio", None),
+}
+
+
+def observer(panel: settings.OfObserver, results: Results) -> Plot:
+    name = pick("observer", panel.observer, results.dataset.observers)
+    if panel.panel == "observer_comparison":
+        table = results.read(f"observers/{name}/comparison").dropna(subset="protected_exceedance")
+        if len(table) < 2:
+            raise NothingToShow("There are no models to compare.")
+        plot = Plot("Probability", yticks=list(map(words, table["model"])), rows=len(table))
+        for offset, column in ((-0.15, "protected_exceedance"), (0.15, "frequency")):
+            plot.add(
+                "row_estimates",
+                words(column),
+                item=table["model"],
+                y=np.arange(len(table)) + offset,
+                x=table[column],
+                low=0,
+                high=table[column],
+            )
+        plot.caption = (
+            "Each model's protected exceedance probability, and the share of the population that is expected to"
+            " follow it."
+        )
+        return plot
+    views = results.read(f"observers/{name}/views").dropna(subset="y")
+    views = views[views["view"] == (view := pick("view", panel.view, views["view"].unique()))]
+    scale = "log" if views["log_axes"].any() else "linear"
+    plot = Plot(views["xlabel"].iloc[0], words(view), xscale=scale, yscale=scale)
+    for (series, source), own in views.sort_values("x").groupby(["series", "source"]):
+        plot.add("points" if source == "data" else "line", series, x=own["x"], y=own["y"])
+    plot.caption = (
+        "Points are the data. Lines are the same summary of data simulated from each participant's best model, by BIC."
+    )
+    return plot
+
+
+def plan(panel: settings.OfPlan, results: Results) -> Plot:
+    if not (planned := results.dataset.plan):
+        raise InputError("this dataset has no `plan`.")
+    label, target = PLANNED[panel.quantity]
+    plot = Plot("Participants per group", label, simulated=True)
+    for analysis, own in results.read("plan").groupby("analysis"):
+        y, reach = own[panel.quantity], 1.96 * own[f"{panel.quantity}_error"]
+        plot.add("line", words(analysis), x=own["per_group"], y=y)
+        plot.add("estimates", words(analysis), x=own["per_group"], y=y, low=y - reach, high=y + reach)
+    if target:
+        plot.add("horizontal", y=target)
+    plot.caption = f"{planned.studies} simulated studies at each size. Bars are 95% Monte Carlo intervals."
+    return plot

@@ -1,0 +1,193 @@
+"""What a report says first: the findings, and whatever needs attention."""
+
+import pandas as pd
+
+from trialwise.config.task import Reversals
+from trialwise.paper.panels.panel import Results
+from trialwise.paper.report import apa
+from trialwise.paper.report.model_results import model_attention, model_findings
+from trialwise.paper.report.text import Rich, join, rich
+from trialwise.tables import OK
+from trialwise.thresholds.reversals import has_mean
+
+LOW_RELIABILITY = 0.5
+MOST_FINDINGS = 40
+
+
+def findings(results: Results) -> list[Rich]:
+    table = results.analyses
+    table = table[(table["status"] == OK) & ~table["analysis"].str.startswith("post-hoc")]
+    sentences = [apa.sentence(row) for row in table.head(MOST_FINDINGS).itertuples()]
+    if len(table) > MOST_FINDINGS:
+        sentences.append(rich("The tables below hold {} more.", len(table) - MOST_FINDINGS))
+    for name, model in results.dataset.learning.items():
+        if not model.lenient:
+            sentences += model_findings(name, results.fit(name, "about"), results.fit(name, "effects"))
+        if model.compare_with and (comparison := results.fit(name, "comparison"))["preferred"].any():
+            best = comparison["model"][comparison["preferred"]].iloc[0]
+            sentences.append(rich("Of {} and its rivals, {} is the simplest that predicts as well as any.", name, best))
+    for name in results.dataset.observers:
+        for best in (
+            results.read(f"observers/{name}/comparison").nlargest(1, "protected_exceedance").dropna().itertuples()
+        ):
+            sentences.append(
+                rich(
+                    "Among the observers of {}, {} is the likeliest to be the commonest (protected exceedance"
+                    " probability {}), and fits {} of {} participants best.",
+                    name,
+                    best.model,
+                    apa.decimals(best.protected_exceedance, bounded=True),
+                    best.best_for,
+                    best.participants,
+                )
+            )
+    for row in results.read("plan").drop_duplicates("analysis").itertuples() if results.dataset.plan else ():
+        needed = (
+            "a sample outside the planned sizes"
+            if pd.isna(row.needed_for_80_percent)
+            else f"{row.needed_for_80_percent:.0f} participants per group"
+        )
+        sentences.insert(
+            0, rich("In simulated studies, the {} analysis reaches 80% power with {}.", row.analysis, needed)
+        )
+    return sentences
+
+
+def _statuses(table: pd.DataFrame, what: str, consequence: str, rows: pd.Series | bool = True) -> list[Rich]:
+    faults = table[~table["status"].isin([OK, "excluded"]) & rows].groupby("status")["participant"]
+    return [
+        rich(
+            "{} of {} {} have the status {} (participants {}{}), and {}.",
+            len(own),
+            len(table),
+            what,
+            status,
+            ", ".join(map(str, own.unique()[:8])),
+            ", ..." * (own.nunique() > 8),
+            consequence,
+        )
+        for status, own in faults
+    ]
+
+
+def _of_analyses(table: pd.DataFrame) -> list[Rich]:
+    notes = [
+        rich(
+            "No result for {} ({}). {}",
+            join([apa.title(row) for row in own.itertuples()], ", "),
+            status.replace("_", " "),
+            note,
+        )
+        for (status, note), own in table[table["status"] != OK].groupby(["status", "note"], sort=False)
+    ]
+    for count, own in table[table["missing"] > 0].groupby("missing"):
+        notes.append(
+            rich(
+                "Missing scores left {} participant{} out of {}.",
+                count,
+                "s" if count > 1 else "",
+                join(list(own["name"].unique()), ", "),
+            )
+        )
+    for count, own in table[(table["status"] == OK) & (table["bounds"] > 0)].groupby("bounds"):
+        names = join(list(own["name"].unique()), ", ")
+        notes.append(rich("Values that are only bounds enter {} ({} in each).", names, count))
+    for note, own in table[table["note"].str.contains("biases r|redundant")].groupby("note"):
+        notes.append(rich("{}: {}", join(list(own["name"].unique()), ", "), note))
+    if "p_everyone" in table:
+        flips = table[
+            table["p"].notna()
+            & table["p_everyone"].notna()
+            & ((table["p"] < apa.ALPHA) != (table["p_everyone"] < apa.ALPHA))
+        ]
+        notes += [
+            rich(
+                "{} depends on the exclusions: *p* {} with them, and {} for everyone.",
+                apa.title(row),
+                apa.p_value(row.p),
+                apa.p_value(row.p_everyone),
+            )
+            for row in flips.itertuples()
+        ]
+    return notes
+
+
+def _of_performance(results: Results) -> list[Rich]:
+    sessions, stairs = results.evidence.sessions, results.read("staircases")
+    stairs = stairs[stairs["participant"].isin(sessions["participant"])]
+    notes = []
+    if strays := stairs["off_track"].sum():
+        notes.append(
+            rich(
+                "{:,} trials in {} of {} staircases lie off the track, as catch trials do, and are left out of the"
+                " replay.",
+                strays,
+                (stairs["off_track"] > 0).sum(),
+                len(stairs),
+            )
+        )
+    method = results.dataset.thresholds[results.dataset.task.threshold or ""]
+    if isinstance(method, Reversals) and not method.pooled_fit:
+        notes += _statuses(stairs, "staircases", "are left out of their sessions' means", ~has_mean(stairs))
+        notes += _statuses(stairs, "staircases", "count in their sessions' means as they are", has_mean(stairs))
+    is_bound = sessions["bound"].notna()
+    fates = {
+        "are estimated from the answers with the pooled slope": sessions["pooled_fit"] & ~is_bound,
+        "are kept as bounds": is_bound,
+        "count as missing": sessions["value"].isna(),
+    }
+    for fate, rows in fates.items():
+        notes += _statuses(sessions, "session values", fate, rows)
+    return notes
+
+
+def attention(results: Results) -> list[Rich]:
+    dataset = results.dataset
+    notes = [rich("{}", note) for note in results.read("notes")]
+    notes += _of_performance(results)
+    notes += _of_analyses(results.analyses)
+    reliability = results.read("reliability")
+    used = (
+        reliability["score"]
+        .map(lambda score: results.analyses["quantity"].str.contains(rf"\b{score}\b").any())
+        .astype(bool)
+    )
+    if len(poor := reliability[used & (reliability["reliability"] < LOW_RELIABILITY)]):
+        listed = join(
+            [f"{row.score} ({apa.decimals(row.reliability, bounded=True)})" for row in poor.itertuples()], ", "
+        )
+        notes.append(rich("Low split-half reliability weakens any correlation with {}.", listed))
+    notes += model_attention(results)
+    for name in dataset.observers:
+        notes += _statuses(
+            results.read(f"observers/{name}/fits"), f"fits of {name}", "leave their participants out of the comparison"
+        )
+        parameters, best = (
+            results.read(f"observers/{name}/parameters"),
+            results.read(f"observers/{name}/comparison").nlargest(1, "best_for")["model"],
+        )
+        vague = (
+            (parameters["status"] == "not_identified")[parameters["model"].isin(best)]
+            .groupby(parameters["parameter"])
+            .mean()
+        )
+        notes += [
+            rich(
+                "In {} of {}, the design does not identify {} for {:.0%} of participants.",
+                best.iloc[0],
+                name,
+                parameter,
+                share,
+            )
+            for parameter, share in vague[vague > 0.25].items()
+        ]
+    if "blockwise" in dataset.standard and (about := results.read("blockwise/about"))["status"] != OK:
+        notes.append(rich("The block-wise model has no estimates. {}", about["note"]))
+    if dataset.alternatives and len(fragile := results.read("robustness").query("not holds")):
+        notes.append(
+            rich(
+                "The conclusion or the strength of evidence changes under some alternatives for {}.",
+                join([apa.title(row) for row in fragile.itertuples()], ", "),
+            )
+        )
+    return notes

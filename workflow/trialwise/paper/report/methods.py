@@ -1,0 +1,336 @@
+"""A methods section, written from the settings and from what each step did."""
+
+import pandas as pd
+
+from trialwise.config import exclusion as rules
+from trialwise.config import scores as scoring
+from trialwise.config.task import PsychometricFit, Reversals, Task, ThresholdMethod
+from trialwise.inference.bounded import Treatment
+from trialwise.paper.panels.panel import Results
+from trialwise.paper.report.model_methods import learning_model, listed, observer_models, plain, simulations
+from trialwise.paper.report.statistics_methods import exclusion_rule, statistics
+from trialwise.paper.report.text import Block, Heading, Rich, join, rich
+from trialwise.scores.bounds import LOWER
+from trialwise.scores.standard import roles_in
+from trialwise.tables import OK, TRAINED
+from trialwise.thresholds.reversals import has_mean
+
+SCALES = {
+    "log": "a logarithmic scale",
+    "db": "a decibel scale, and scores were computed on amplitudes",
+    "linear": "a linear scale",
+}
+SESSION_STATUSES = {
+    OK: "without a usable fit of their own",
+    "extrapolated": "beyond the tested levels",
+    "ceiling": "at ceiling",
+    "floor": "near chance",
+    "at_limit": "with a staircase at its limit",
+    "too_few_reversals": "with too few reversals in a run",
+    "breaks_rule": "with a run that broke the rule",
+    "zero_level": "with a reversal at a level of zero",
+    "too_few_trials": "with too few trials",
+    "one_level": "with only one level",
+    "excluded": "with every trial excluded",
+}
+TREATMENTS = {
+    Treatment.CENSORED: (
+        "In {}, means were the maximum-likelihood means of a censored normal distribution, and the analysis was run on"
+        " their jackknife pseudo-values."
+    ),
+    Treatment.TIED: "In {}, a bound tied with every value that it could not be ordered against (Gehan's scores).",
+    Treatment.EXPECTED: "In {}, each bound was replaced by its expected value under a censored normal distribution.",
+}
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def _analysed(results: Results) -> list[Rich]:
+    """Who was analysed, and whether that holds for every analysis."""
+    dataset, groups = results.dataset, results.evidence.scores["group"].value_counts(sort=False)
+    each = rich(" ({})", listed(f"{n} in group {group}" for group, n in groups.items())) if len(groups) > 1 else ""
+    table = results.analyses
+    lacking = int(table["missing"][table["status"] == OK].fillna(0).to_numpy(int).max(initial=0))
+    has_gaps = lacking or results.evidence.sessions["value"].isna().any()
+    is_filtered = any(model.where for model in dataset.learning.values())
+    if dataset.exclude:
+        sentences = [rich("That left {}{}.", _counted(groups.sum(), "participant"), each)]
+    elif has_gaps or is_filtered:
+        sentences = [rich("No exclusion rule was applied to them{}.", each)]
+    else:
+        sentences = [rich("All {} were analysed{}, and nothing was excluded.", groups.sum(), each)]
+    if lacking:
+        most = _counted(lacking, "participant")
+        sentences.append(rich("Each analysis left out those who lacked the values that it needed, at most {}.", most))
+    return sentences
+
+
+def _sample(results: Results) -> Rich:
+    dataset, trials, scores = results.dataset, results.read("trials"), results.read("scores")
+    sentences = [rich("The data are simulated.")] if dataset.simulated else []
+    extent = f", with {len(trials):,} trials in {_counted(trials['session'].nunique(), 'session')}"
+    sentences.append(rich("There were {} participants{}.", len(scores), extent if len(trials) else ""))
+    for name, rule in dataset.exclude.items():
+        what, table = ("trials", trials) if isinstance(rule, rules.TrialRule) else ("participants", scores)
+        sentences.append(
+            rich(
+                "We excluded {} {} (*n* = {:,}).",
+                what,
+                exclusion_rule(rule, dataset.task.chance),
+                (table["excluded"] == name).sum(),
+            )
+        )
+    sentences += _analysed(results)
+    if len(trials) and (timeouts := trials["timeout"].sum()):
+        sentences.append(
+            rich(
+                "{:,} trials lacked an answer or a response time; a missing value was left out of whatever needed it.",
+                timeouts,
+            )
+        )
+    return join(sentences)
+
+
+def _reversals(results: Results, method: Reversals) -> Rich:
+    task, rule = results.dataset.task, results.dataset.task.staircase
+    assert rule
+    counted = method.last_reversals or rule.last_reversals
+    sentences = [
+        rich(
+            "Staircases followed a {}-down-{}-up rule{}, which converges on {:.1%} correct [@levitt1971]. A run's "
+            "threshold was the {} mean of {}, found by replaying the rule on the answers, and a session's was the "
+            "arithmetic mean of its runs.",
+            rule.down,
+            rule.up,
+            " (1-down-1-up until the first reversal)" if rule.quick_start else "",
+            rule.convergence,
+            "arithmetic" if task.scale == "linear" else "geometric",
+            (
+                f"its last {counted} reversals"
+                if counted
+                else "the largest even number of its last reversals that left out the first two"
+            ),
+        )
+    ]
+    if results.read("trials")["excluded"].notna().any():
+        sentences.append(rich("Excluded trials stayed in the replay, but reversals on them were not averaged."))
+    stairs = results.read("staircases")
+    if strays := stairs["off_track"].sum():
+        sentences.append(rich("We left {} off the staircases' tracks out of the replay.", _counted(strays, "trial")))
+    analysed = stairs[stairs["participant"].isin(results.evidence.scores["participant"])]
+    if not method.pooled_fit and (dropped := (~has_mean(analysed) & (analysed["status"] != "excluded")).sum()):
+        sentences.append(rich("We left out {} that gave no such mean.", _counted(dropped, "run")))
+    return join(sentences)
+
+
+def _psychometric(task: Task, method: PsychometricFit) -> Rich:
+    return rich(
+        "Thresholds at {:.1%} correct, with lapses {}, came from maximum-likelihood {} functions for each "
+        "participant, session and condition, with {}a guess rate of {:g} and a lapse rate of at most {:g}.",
+        method.criterion or task.threshold_accuracy,
+        plain(method.lapses),
+        plain(method.function),
+        f"a slope fixed at {method.slope:g}, " if method.slope else "",
+        task.chance,
+        method.max_lapse,
+    )
+
+
+def _by_status(sessions: pd.DataFrame) -> Rich:
+    counts = sessions["status"].value_counts()
+    return join([f"{n} {SESSION_STATUSES.get(status, plain(status))}" for status, n in counts.items()], "; ")
+
+
+def _hard_sessions(sessions: pd.DataFrame, method: ThresholdMethod) -> list[Rich]:
+    """How many thresholds the usual method could not give, and what became of them."""
+    sentences, total = [], len(sessions)
+    if len(pooled := sessions[sessions["pooled_fit"]]):
+        shared = "lapse rate" if isinstance(method, PsychometricFit) and method.slope else "slope and lapse rate"
+        fit = "a Weibull function at the convergence point" if isinstance(method, Reversals) else "the same function"
+        sentences.append(
+            rich(
+                "{} of {} thresholds ({}) came instead from the session's answers, by {} with the {} pooled over all"
+                " sessions of the condition.",
+                len(pooled),
+                total,
+                _by_status(pooled),
+                fit,
+                shared,
+            )
+        )
+    if bounds := sessions["bound"].count():
+        sentences.append(
+            rich(
+                "For {} of these the 95% likelihood interval was open on one side, and its other end was kept as a"
+                " bound on the threshold and on the scores that follow from it.",
+                bounds,
+            )
+        )
+    if len(missing := sessions[sessions["value"].isna()]):
+        template = "{} of {} thresholds ({}) could not be estimated, and were treated as missing."
+        sentences.append(rich(template, len(missing), total, _by_status(missing)))
+    return sentences
+
+
+def _performance(results: Results) -> Rich:
+    task, outcome = results.dataset.task, results.evidence.outcome
+    if outcome is None:
+        return Rich()
+    if outcome.name != "threshold":
+        summary = f"mean {plain(outcome.name)}"
+        if outcome.name == "rt":
+            is_scored = "correct" in results.read("trials")
+            summary = "median response time of correct answers" if is_scored else "median response time"
+        return rich("Performance in each session and condition was the {}.", summary)
+    method = results.dataset.thresholds[task.threshold or ""]
+    return join(
+        [
+            rich("Levels were on {}; {} ones were harder.", SCALES[task.scale], task.harder),
+            _reversals(results, method) if isinstance(method, Reversals) else _psychometric(task, method),
+            *_hard_sessions(results.evidence.sessions, method),
+        ]
+    )
+
+
+def _score(score: scoring.Score) -> Rich:
+    match score:
+        case scoring.Formula():
+            return rich("{}", score.of)
+        case scoring.Summary() | scoring.Relation():
+            against = f" against {score.against}" if isinstance(score, scoring.Relation) else ""
+            where, by = (
+                f" where {score.where}" * bool(score.where),
+                f", for each {' and '.join(score.by)}" * bool(score.by),
+            )
+            return rich("the {} of {}{}{}{}", plain(score.measure), score.of or "trials", against, where, by)
+        case scoring.Weights():
+            predictors = [*score.predictors, *(f"the previous {name}" for name in score.previous)]
+            return rich(
+                "the weights of a {} regression of {} on {}{}",
+                score.link,
+                score.of,
+                listed(predictors),
+                f" (L2 penalty {score.l2:g})" * bool(score.l2),
+            )
+        case scoring.Consistency():
+            return rich("the correlation, within each participant, of {} with {}", score.of, score.against)
+        case scoring.Learning():
+            return rich(
+                "the {} improvement in {} from session {} to {}",
+                "relative" if score.relative else "absolute",
+                score.role,
+                listed(score.early),
+                listed(score.late),
+            )
+        case scoring.PredictedLearning():
+            return rich(
+                "learning in the {} condition, times the initial value in condition {} over that in the {} one",
+                score.role,
+                score.at,
+                score.role,
+            )
+        case scoring.TransferIndex():
+            return rich("1 − {} / {}", score.transfer, score.first)
+        case scoring.LapseControlled():
+            return rich(
+                "the change in threshold when both sessions' psychometric functions had the last one's lapse rate"
+            )
+    return rich("the estimate of {} in model {}", score.parameter, score.fit)
+
+
+def _standard_scores(results: Results) -> list[Rich]:
+    sessions, sentences = results.evidence.sessions, []
+    if not (roles := [role for role in roles_in(sessions) if role.is_main]):
+        return []
+    assignment = "as declared" if results.dataset.design.roles else "as the sessions showed"
+    if roles[0].name == TRAINED and len(roles) > 1:
+        sentences.append(rich("Each participant's conditions were trained or untrained, {}.", assignment))
+    elif len(roles) > 1:
+        sentences.append(rich("Each condition was analysed alone."))
+    if sessions["session"][~sessions["unplanned"]].nunique() < 2:
+        return sentences
+    sentences.append(
+        rich(
+            "Learning was the improvement from the first session to the last, and relative learning the same as a"
+            " ratio [@lengyel2019]."
+        )
+    )
+    if sessions["unplanned"].any():
+        sentences.append(rich("An extra session, or a short last block, did not count as the first or the last."))
+    if any(role.is_transfer for role in roles):
+        sentences.append(
+            rich(
+                "Generalization was that improvement in an untrained condition, and relative generalization the"
+                " ratio of its mean to mean learning."
+            )
+        )
+    return [*sentences, rich("A participant who missed either session had no score.")]
+
+
+def _separation(name: str, scores: pd.DataFrame) -> Rich:
+    limits = scores[[column for column in scores if column.startswith(f"{name}_") and column.endswith(LOWER)]]
+    if not (count := limits.notna().any(axis=1).sum()):
+        return Rich()
+    return rich(
+        "The predictors separated the answers of {} perfectly. Their weights were Firth's penalised estimates, and"
+        " counted as bounds where the maximum-likelihood weight was infinite.",
+        _counted(count, "participant"),
+    )
+
+
+def _scores(results: Results) -> Rich:
+    sentences = _standard_scores(results) if "scores" in results.dataset.standard else []
+    for name, score in results.dataset.scores.items():
+        sentences.append(rich("The score {} was {}.", name, _score(score)))
+        if isinstance(score, scoring.Weights):
+            sentences.append(_separation(name, results.evidence.scores))
+    return join(sentences)
+
+
+def _bounds(results: Results) -> Rich:
+    """How the analyses that met bounds respected them."""
+    table, sentences = results.analyses, []
+    for treatment, sentence in TREATMENTS.items():
+        own = table[(table["status"] == OK) & (table["bounds_as"] == treatment)].drop_duplicates("name")
+        if len(own):
+            counts = listed(f"{plain(row.name)} ({_counted(row.bounds, 'bound')})" for row in own.itertuples())
+            sentences.append(rich(sentence, counts))
+    return join(sentences)
+
+
+def methods(results: Results, version: str) -> list[Block]:
+    dataset = results.dataset
+    models = [
+        learning_model(
+            name, results.fit(name, "about"), results.fit(name, "comparison") if model.compare_with else None
+        )
+        for name, model in dataset.learning.items()
+        if not model.lenient
+    ]
+    if "blockwise" in dataset.standard and (about := results.read("blockwise/about"))["status"] == OK:
+        models.append(
+            rich(
+                "Sessions were also fitted by a linear mixed model with Bambi [@capretto2022]. Each group had its own"
+                " session means and SDs, bounds were censored values, and the random effects were {}, where change"
+                " was linear in log session.",
+                listed(about["random"]),
+            )
+        )
+    sections: dict[str, list[Rich]] = {
+        "Participants and exclusions": [_sample(results)],
+        "Performance and scores": [_performance(results), _scores(results)],
+        "Statistics": [statistics(results), _bounds(results)],
+        "Learning models": models,
+        "Observer models": [observer_models(results, name) for name in dataset.observers],
+        "Simulations": simulations(results),
+        "Software": [
+            rich("The analysis used trialwise {}, run by Snakemake [@molder2021], with seed {}.", version, dataset.seed)
+        ],
+    }
+    blocks: list[Block] = []
+    for title, parts in sections.items():
+        if any(parts):
+            blocks += [Heading(title), *filter(None, parts)]
+    return blocks

@@ -1,0 +1,123 @@
+"""A learning model's results as strings, tables and sentences."""
+
+from typing import Any
+
+import pandas as pd
+
+from trialwise.config.scores import Fitted
+from trialwise.paper.panels.panel import Results
+from trialwise.paper.report.apa import bayes_factor, number
+from trialwise.paper.report.text import Rich, Table, join, rich
+from trialwise.tables import OK
+
+
+def _bayes_factor(row: Any) -> str:
+    return f"> {bayes_factor(row.log10_bf10)}" if row.bf_is_bound else bayes_factor(row.log10_bf10)
+
+
+def effect_fields(row: Any) -> dict[str, Rich]:
+    """A learning model's effect."""
+    if row.status != OK:
+        return dict.fromkeys(["estimate", "ci", "apa"], rich("[{}]", row.status.replace("_", " ")))
+    found = {
+        "estimate": rich("{}", number(row.median)),
+        "ci": rich("95% CrI [{}, {}]", number(row.low), number(row.high)),
+    }
+    if pd.notna(row.log10_bf10):
+        found["bf"] = rich("BF~10~ {}" if row.bf_is_bound else "BF~10~ = {}", _bayes_factor(row))
+    return found | {"apa": join(list(found.values()), ", ")}
+
+
+def effects_table(caption: str, effects: pd.DataFrame) -> Table:
+    rows = []
+    for row in effects.itertuples():
+        term = {"sd": "SD of {}", "correlation": "correlation {}"}.get(row.kind, "{}").format(row.term)
+        estimate = f"{number(row.median)} [{number(row.low)}, {number(row.high)}]" if pd.notna(row.median) else ""
+        note = "" if row.status == OK else row.status.replace("_", " ")
+        cells = (row.parameter.replace("_", " "), term, estimate, row.unit, _bayes_factor(row), note)
+        rows.append([rich("{}", cell) for cell in cells])
+    header = ["Parameter", "Term", "Median [95% CrI]", "Unit", "BF~10~", "Note"]
+    return Table(caption, list(map(rich, header)), rows, [0.15, 0.26, 0.23, 0.11, 0.12, 0.13])
+
+
+def _quantity(about: dict) -> str:
+    name, column = about["changes"][0], about["responses"][0]
+    if name == "accuracy" and column != "correct":
+        return f"share of {column}"
+    return name.replace("_", " ")
+
+
+def model_findings(name: str, about: dict, effects: pd.DataFrame) -> list[Rich]:
+    values = effects[(effects["kind"] == "value") & (effects["status"] == OK)].set_index(["term", "parameter"])
+    terms = [term for term in values.index.unique("term") if {"start", "end"} <= set(values.loc[term].index)]
+    sentences = []
+    for term in terms[1:] or terms:
+        own = {
+            parameter: rich("{} [{}, {}]", *map(number, (row["median"], row["low"], row["high"])))
+            for parameter, row in values.loc[term].iterrows()
+        }
+        pace = rich(", with a half-life of {}", own["half_life"]) if "half_life" in own else ""
+        who = "the average participant" if term == "population" else term
+        sentences.append(
+            rich(
+                "In model {}, the {} of {} went from {} to {}{}.",
+                name,
+                _quantity(about),
+                who,
+                own["start"],
+                own["end"],
+                pace,
+            )
+        )
+    for row in effects[(effects["kind"] == "transfer") & (effects["status"] == OK)].itertuples():
+        sentences.append(
+            rich(
+                "In model {}, {} ({}) was {}.",
+                name,
+                row.parameter.replace("_", " "),
+                row.term,
+                effect_fields(row)["apa"],
+            )
+        )
+    return sentences
+
+
+def model_attention(results: Results) -> list[Rich]:
+    dataset, notes = results.dataset, []
+    for name in dataset.learning:
+        about, effects, checks = (results.fit(name, table) for table in ("about", "effects", "checks"))
+        scored = [s.parameter for s in dataset.scores.values() if isinstance(s, Fitted) and s.fit == name]
+        if about["status"] != OK:
+            notes.append(rich("Model {} has no estimates. {}", name, about["note"]))
+        elif not dataset.learning[name].lenient:
+            if len(vague := effects[(effects["status"] != OK) & (effects["kind"] == "value")]["parameter"].unique()):
+                notes.append(
+                    rich(
+                        "In model {}, the data do not identify {}, at least in some groups.",
+                        name,
+                        join(list(vague), ", ", " or "),
+                    )
+                )
+            each = results.fit(name, "participants")
+            if len(unfixed := each[(each["status"] != OK) & each["score"].notna() & each["parameter"].isin(scored)]):
+                notes.append(
+                    rich(
+                        "In model {}, the data do not fix {} for {} of {} participants. Their scores are the best"
+                        " estimates, and are kept.",
+                        name,
+                        join(list(unfixed["parameter"].unique()), ", ", " or "),
+                        unfixed["participant"].nunique(),
+                        each["participant"].nunique(),
+                    )
+                )
+            missed = ((checks["observed"] < checks["low"]) | (checks["observed"] > checks["high"])).sum()
+            if missed > 0.2 * len(checks):
+                notes.append(
+                    rich(
+                        "Model {} misses the data in {} of {} predictive checks. Try another curve or link.",
+                        name,
+                        missed,
+                        len(checks),
+                    )
+                )
+    return notes

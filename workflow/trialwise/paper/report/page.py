@@ -1,0 +1,169 @@
+"""The HTML report, and the index of reports."""
+
+from base64 import b64encode
+from typing import Any
+
+import pandas as pd
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from trialwise.paper.panels.panel import Results
+from trialwise.paper.report import apa, formats
+from trialwise.paper.report.findings import attention, findings
+from trialwise.paper.report.manuscript import tables
+from trialwise.paper.report.methods import methods
+from trialwise.paper.report.references import WORKS
+from trialwise.paper.report.text import Heading, Rich, Table, rich
+from trialwise.tables import OK
+
+MOST_ROWS = 2000
+
+_templates = Environment(
+    loader=PackageLoader("trialwise.paper.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters["rich"] = formats.inline_html
+_templates.tests["heading"] = lambda block: isinstance(block, Heading)
+
+
+def _table(caption: str, frame: pd.DataFrame) -> Table:
+    def cell(value: Any) -> Rich:
+        whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+        return rich(
+            "{}",
+            "" if pd.isna(value) else int(value) if whole else apa.number(value) if isinstance(value, float) else value,
+        )
+
+    rows = [list(map(cell, row)) for row in frame.head(MOST_ROWS).itertuples(index=False)]
+    caption += f" The first {MOST_ROWS} of {len(frame):,} rows." * (len(frame) > MOST_ROWS)
+    return Table(caption, [rich("{}", str(name).replace("_", " ")) for name in frame], rows, [])
+
+
+def _details(table: pd.DataFrame) -> Table:
+    """Each analysis's hypotheses and notes and, where participants were excluded, its result for everyone."""
+    details = table.assign(name=[apa.title(row) for row in table.itertuples()])
+    details = details[["name", "analysis", "quantity", "h0", "h1", "prior", "note"]].rename(
+        columns={"h0": "H0", "h1": "H1"}
+    )
+    if "p_everyone" in table:
+        everyone = [
+            ", ".join(
+                filter(
+                    None,
+                    [
+                        f"n = {row.n_everyone}",
+                        apa.number(row.estimate_everyone),
+                        f"p {apa.p_value(row.p_everyone)}" * pd.notna(row.p_everyone),
+                        f"BF = {apa.bayes_factor(row.log10_bf10_everyone)}" * pd.notna(row.log10_bf10_everyone),
+                    ],
+                )
+            )
+            for row in table.itertuples()
+        ]
+        details.insert(1, "without exclusions", everyone)
+    return _table("Hypotheses, priors and notes.", details)
+
+
+def _quality(results: Results) -> pd.DataFrame:
+    trials, scores = results.read("trials"), results.read("scores").set_index("participant")
+    table = scores[["group"]]
+    if len(trials):
+        own = trials.groupby("participant")
+        table = table.assign(
+            sessions=own["session"].nunique(),
+            trials=own.size(),
+            excluded_trials=own["excluded"].count(),
+            timeouts=own["timeout"].sum(),
+        )
+        for title, (column, summary) in {"accuracy": ("correct", "mean"), "median_rt": ("rt", "median")}.items():
+            table = table.assign(**{title: own[column].agg(summary)}) if column in trials else table
+        stairs, sessions = results.read("staircases"), results.read("sessions")
+        if len(stairs):
+            table["flagged_runs"] = (stairs["status"] != OK).groupby(stairs["participant"]).sum()
+        kinds = {
+            "pooled_fits": sessions["pooled_fit"],
+            "bounds": sessions["bound"].notna(),
+            "unusable_sessions": sessions["value"].isna(),
+        }
+        for title, rows in kinds.items():
+            if rows.any():
+                table[title] = rows.groupby(sessions["participant"]).sum()
+    return table.assign(excluded=scores["excluded"]).reset_index()
+
+
+def _observer_tables(results: Results, name: str) -> list[Table]:
+    captions = {
+        "comparison": "Criteria summed over participants, and random-effects model selection on BIC.",
+        "nested": "Likelihood-ratio tests of nested models, summed over participants.",
+        "parameters": "Each participant's parameters.",
+    }
+    return [_table(caption, results.read(f"observers/{name}/{table}")) for table, caption in captions.items()]
+
+
+def report(results: Results, figures: list[dict[str, Any]], images: dict[str, bytes], versions: dict[str, str]) -> str:
+    dataset, exclusions, tabled = results.dataset, results.read("exclusions"), tables(results)
+    of_trials = exclusions["trial"].notna()
+    described = methods(results, versions["trialwise"])
+    models = []
+    for name, model in dataset.learning.items():
+        if not model.lenient:
+            own = [tabled.get(f"model_{name}")]
+            own += [_table("Leave-one-out comparison.", results.fit(name, "comparison"))] if model.compare_with else []
+            models.append(
+                {
+                    "name": name,
+                    "about": results.fit(name, "about"),
+                    "tables": list(filter(None, own)),
+                    "participants": _table("Each participant's parameters.", results.fit(name, "participants")),
+                }
+            )
+    return _templates.get_template("report.html").render(
+        name=results.name,
+        dataset=dataset,
+        findings=findings(results),
+        attention=attention(results),
+        excluded_participants=_table(
+            "Excluded participants.", exclusions.loc[~of_trials, ["participant", "rule", "reason"]]
+        ),
+        excluded_trials=_table(
+            "Excluded trials.", exclusions[of_trials].groupby(["rule", "reason"]).size().reset_index(name="trials")
+        ),
+        analyses={
+            name: [tabled[name], _details(results.read(name))] for name in ("tests", "correlations") if name in tabled
+        },
+        reliability=_table(
+            "Split-half reliability, within groups. The halves share each day's state, so it is an upper bound.",
+            results.read("reliability"),
+        ),
+        models=models,
+        observers={name: _observer_tables(results, name) for name in dataset.observers},
+        plan=(
+            _table("Simulated studies. Each error is a Monte Carlo standard error.", results.read("plan"))
+            if dataset.plan
+            else None
+        ),
+        blockwise=tabled.get("model_blockwise"),
+        robustness=(
+            _table("Conclusions over all combinations of the alternatives.", results.read("robustness"))
+            if dataset.alternatives
+            else None
+        ),
+        quality=_table("Each participant's data.", _quality(results)),
+        methods=described,
+        references=[WORKS[key] for key in formats.cited(described)],
+        files=_table("Input files: rows read equal rows kept plus rows dropped.", results.read("files")),
+        settings=yaml.safe_dump(
+            dataset.model_dump(mode="json", exclude={"downloads"}, exclude_none=True),
+            sort_keys=False,
+            allow_unicode=True,
+        ),
+        versions=versions,
+        figures=[figure | {"image": b64encode(images[figure["name"]]).decode()} for figure in figures],
+    )
+
+
+def index(datasets: list[dict[str, Any]]) -> str:
+    return _templates.get_template("index.html").render(datasets=datasets)

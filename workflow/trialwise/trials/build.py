@@ -1,0 +1,226 @@
+"""A dataset's files to the validated trials and participants tables."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pyarrow import parquet
+
+from trialwise.config.dataset import Dataset
+from trialwise.config.files import Found, find_files
+from trialwise.config.sources import Design, ParticipantSource, Source
+from trialwise.errors import InputError, Problems, listing
+from trialwise.expressions import text
+from trialwise.readers.mapping import Mapped, map_source
+from trialwise.tables import ADDED, ALL, CELL, LABELS, NUMBERS, as_labels, need
+from trialwise.thresholds.outcome import outcome_column
+from trialwise.trials.labels import (
+    canonical,
+    check_near_matches,
+    order_sessions,
+    restart_ids,
+    settle_groups,
+    typed,
+    unify,
+)
+from trialwise.trials.order import in_time_order
+from trialwise.trials.roles import assign_roles
+from trialwise.trials.sanity import check_trials
+from trialwise.trials.schedule import read_schedule
+
+# Files shorter than this can be identical by chance.
+DISTINCTIVE_ROWS = 10
+
+
+@dataclass
+class Ingested:
+    trials: pd.DataFrame
+    participants: pd.DataFrame
+    files: pd.DataFrame
+    notes: list[str]
+
+
+def ingest(dataset: Dataset, downloads: Path = Path(), simulated: Path | None = None) -> Ingested:
+    """`simulated` is a Parquet file of trials that already have our column names."""
+    if simulated:
+        source = Source(files=[str(simulated)], columns={name: name for name in parquet.read_schema(simulated).names})
+        dataset = dataset.model_copy(update={"sources": [*dataset.sources, source]})
+    problems = Problems()
+    mapped: list[Mapped] = []
+    found: list[Found] = []
+    for section in ("sources", "participants"):
+        for number, source in enumerate(getattr(dataset, section)):
+            with problems.gather(f"{section}.{number}"):
+                files = find_files(source, dataset.downloads)
+                mapped.append(map_source(source, files, downloads))
+                found += files * (section == "sources")
+                _name_participants(mapped[-1], source.by if section == "participants" else ["participant"], dataset)
+    problems.stop()
+    tables = _one_spelling([part.rows for part in mapped], dataset.design)
+    ledger = pd.concat([part.files for part in mapped], ignore_index=True)
+    with problems.gather():
+        check_near_matches([table for table in tables if "participant" in table])
+    for _, copies in (
+        ledger[ledger["rows_kept"] >= DISTINCTIVE_ROWS]
+        .drop_duplicates("file")
+        .pipe(lambda files: files[files.duplicated("sha256", keep=False)])
+        .groupby("sha256")
+    ):
+        problems.append(f"{listing(copies['file'])} are the same file, saved twice. `skip` all but one.")
+    problems.stop()
+
+    notes = [note for part in mapped for note in part.notes]
+    count = len(dataset.sources)
+    sheets = _stack_sheets(dataset.participants, tables[count:])
+    if count:
+        rows = pd.concat(
+            [table.assign(_source=number) for number, table in enumerate(tables[:count])], ignore_index=True
+        )
+    elif ("participant",) in sheets:
+        rows = sheets.pop(("participant",))
+    else:
+        raise InputError("without trials, a table under `participants` must be joined by `participant` alone.")
+    for by, sheet in sheets.items():
+        rows = _join(rows, sheet, list(by), notes)
+    rows["participant"], rows["file"] = as_labels(rows["participant"]), rows["file"].astype("category")
+    own = [name for name in rows if name not in (*LABELS, *NUMBERS, *ADDED, "_source")]
+    rows = rows.assign(**{name: typed(rows[name]) for name in own})
+
+    if count:
+        trials = rows = _trials(rows, dataset, found, notes)
+        check_trials(trials, dataset.task)
+        if "scores" in dataset.standard and trials["session"].nunique() == 1:
+            notes.append(
+                "With one session, the standard scores of learning are missing. Map blocks as `session`, or make them"
+                " with `design.block_trials`."
+            )
+    else:
+        rows, trials = settle_groups(rows, dataset.design), pd.DataFrame(columns=[*LABELS, *ADDED])
+        trials = trials.astype({"unplanned": bool, "tests_only": bool})
+    by_participant = rows.groupby("participant")
+    facts = [
+        name for name in rows if name not in (*LABELS, *ADDED) and (not count or (name in own and name != "response"))
+    ]
+    facts = [name for name in facts if (by_participant[name].nunique() <= 1).all()]
+    ledger = ledger.fillna(0).astype({name: int for name in ledger if name.startswith("dropped")})
+    return Ingested(trials, by_participant[["group", *facts]].first().reset_index(), ledger, notes)
+
+
+def _name_participants(part: Mapped, keys: list[str], dataset: Dataset) -> None:
+    """Check that a source has its keys. In a dataset of one-row-per-person tables, rows without IDs are numbered."""
+    if not dataset.sources and "participant" not in part.rows:
+        if len(dataset.participants) > 1 and dataset.design.ids != "restart":
+            raise InputError("map `participant`, or add `design: {ids: restart}` if each table is a group of its own.")
+        part.rows["participant"] = text(pd.Series(np.arange(1, len(part.rows) + 1)))
+    need(part.rows, *keys)
+
+
+def _one_spelling(tables: list[pd.DataFrame], design: Design) -> list[pd.DataFrame]:
+    """Spell each label alike in all tables, so that they stack and join."""
+    for name in LABELS[1:]:
+        holders = [table for table in tables if name in table]
+        labels = {label for table in holders for label in table[name].unique()}
+        spelling = canonical(labels, design.sessions if name == "session" else [])
+        if changed := {old: new for old, new in spelling.items() if old != new}:
+            for table in holders:
+                table[name] = table[name].replace(changed)
+    return [restart_ids(table) if design.ids == "restart" and "participant" in table else table for table in tables]
+
+
+def _stack_sheets(sources: list[ParticipantSource], tables: list[pd.DataFrame]) -> dict[tuple[str, ...], pd.DataFrame]:
+    """One table for each way of joining, with one row per key."""
+    sheets = {}
+    for by in dict.fromkeys(tuple(source.by) for source in sources):
+        rows = pd.concat(
+            [t for source, t in zip(sources, tables, strict=True) if tuple(source.by) == by], ignore_index=True
+        )
+        for name in rows.columns.difference([*by, "file", "line"]):
+            distinct = rows.dropna(subset=name).drop_duplicates([*by, name])
+            if len(clash := distinct[distinct.duplicated(list(by), keep=False)].sort_values(list(by), kind="stable")):
+                one, other = clash.iloc[0], clash.iloc[1]
+                raise InputError(
+                    f"{one.file} (line {one.line}) and {other.file} (line {other.line}) give {listing(one[list(by)])} "
+                    f'different values of `{name}`: "{one[name]}" and "{other[name]}". Keep one, join `by` more '
+                    "columns or, if IDs restart in each group, add `design: {ids: restart}`."
+                )
+        sheets[by] = rows.groupby(list(by), as_index=False).first()
+    return sheets
+
+
+def _join(rows: pd.DataFrame, sheet: pd.DataFrame, by: list[str], notes: list[str]) -> pd.DataFrame:
+    need(rows, *by)
+    file = sheet["file"].iloc[0]
+    keys = pd.concat([rows[by], sheet[by]], ignore_index=True)
+    keys = keys.assign(**{name: typed(keys[name]) for name in by if name not in LABELS})
+    key = keys.groupby(by, dropna=False).ngroup().to_numpy()
+    own, theirs = key[: len(rows)], key[len(rows) :]
+    if len(set(theirs)) < len(theirs):
+        raise InputError(f"{file}: two rows have the same {listing(by)}, spelt in different ways. Keep one.")
+    joined = sheet.drop(columns=[*by, "file", "line"]).set_axis(theirs).reindex(own).set_axis(rows.index)
+    for name in joined.columns.intersection(rows.columns):
+        if name != "group" or (rows[name].notna() & joined[name].notna() & (rows[name] != joined[name])).any():
+            raise InputError(f"{file} and the trial files both give `{name}`. Map it in one place only.")
+        joined[name] = rows[name].fillna(joined[name])
+    if len(absent := rows.loc[~np.isin(own, theirs), by].drop_duplicates()):
+        notes.append(f"{file} has no row for: {listing(absent.astype(str).agg(' '.join, axis=1))}.")
+    if len(unused := sheet.loc[~np.isin(theirs, own), by]):
+        notes.append(
+            f"{file} has {len(unused)} rows without trials: {listing(unused.astype(str).agg(' '.join, axis=1))}."
+        )
+    return rows.assign(**dict(joined.items()))
+
+
+def _timeouts(trials: pd.DataFrame) -> pd.Series:
+    """The trials without an answer or without a response time, in sources that record these.
+
+    A trial with a `response` was answered, even if no answer counts as correct.
+    """
+
+    def lacks(columns: list[str]) -> pd.Series:
+        has_value = trials[trials.columns.intersection(columns)].notna().any(axis=1)
+        return ~has_value & has_value.groupby(trials["_source"]).transform("any")
+
+    return lacks(["correct", "response"]) | lacks(["rt"])
+
+
+def _trials(trials: pd.DataFrame, dataset: Dataset, found: list[Found], notes: list[str]) -> pd.DataFrame:
+    design, has_sessions = dataset.design, "session" in trials
+    if has_sessions and trials["session"].isna().any():
+        raise InputError(
+            f"{trials['file'][trials['session'].isna()].iloc[0]} has no `session`, though other files do. Add one under"
+            " `constants`."
+        )
+    for name, default in {"session": "1", "condition": ALL, "run": "1"}.items():
+        trials[name] = (
+            unify(trials[name].fillna(default))
+            if name in trials
+            else pd.Categorical.from_codes(np.zeros(len(trials), int), [default], ordered=True)
+        )
+    if "group" in trials:
+        trials["group"] = unify(trials["group"])
+    trials["session"] = order_sessions(trials, design.sessions if has_sessions else [])
+
+    if "rt" in trials:  # a negative response time is a program's code for none
+        trials["rt"] = trials["rt"].where(trials["rt"] >= 0)
+    trials["timeout"] = _timeouts(trials)
+
+    trials = settle_groups(in_time_order(trials, found, design.order_by), design)
+    count = trials.groupby(CELL).cumcount()
+    if design.block_trials:
+        if "block" in trials:
+            raise InputError("`design.block_trials` makes a column `block`, but one is mapped too. Keep one of them.")
+        trials["block"] = count // design.block_trials + 1
+        if not has_sessions:
+            trials["session"] = as_labels(text(trials["block"]))
+    trials["trial"] = trials["trial"].fillna(count + 1) if "trial" in trials else count + 1.0
+    trials["role"] = assign_roles(trials, design, outcome_column(trials, dataset.task))
+    schedule = read_schedule(trials, design, blocks_are_sessions=not has_sessions)
+    trials = trials.assign(
+        time=schedule.time,
+        unplanned=schedule.unplanned,
+        tests_only=schedule.tests_only,
+        lost_sessions=schedule.lost_sessions,
+    )
+    notes += schedule.notes
+    return trials[[*LABELS, *(name for name in trials if name not in LABELS)]]
