@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 from trialwise.models.fit import fit_learning
 from trialwise.models.hierarchical import sample_posterior
 from trialwise.models.posterior.comparison import compare

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from helpers import measured
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 from trialwise.models.fit import fit_learning
 from trialwise.models.terms.problem import prepare
 

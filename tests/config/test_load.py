@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from trialwise.config.dataset import Dataset
-from trialwise.config.load import dataset_files, load_dataset, load_study
+from trialwise.config.load import dataset_files, load_dataset, load_project
 from trialwise.config.task import Staircase
 from trialwise.errors import InputError
 
@@ -63,13 +63,13 @@ def test_yaml_tags_run_nothing():
 
 def test_a_dataset_overrides_single_keys_of_the_study():
     put("config/config.yaml", "seed: 7\nsampler: {chains: 3, draws: 900}")
-    loaded = load_dataset(put("d.yaml", SOURCE + "sampler: {draws: 100}"), load_study())
+    loaded = load_dataset(put("d.yaml", SOURCE + "sampler: {draws: 100}"), load_project())
     assert (loaded.seed, loaded.sampler.chains, loaded.sampler.draws) == (7, 3, 100)
 
 
 def test_finding_no_datasets_is_an_error():
     with refuses("no dataset file"):
-        dataset_files(load_study())
+        dataset_files(load_project())
 
 
 @pytest.mark.parametrize(

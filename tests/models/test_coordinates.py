@@ -5,7 +5,7 @@ import pytest
 from learners import design, effect, fit, problem, weibull_trials
 from pytest import approx
 from scipy import stats
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 from trialwise.models.sampler.approximation import approximate
 from trialwise.models.sampler.compression import exact
 from trialwise.models.sampler.coordinates import Ridge, follow_pace

@@ -5,7 +5,7 @@ from helpers import refuses
 from learners import assert_recovers, design, effect, exponential, fit, problem, weibull_trials
 from pytest import approx
 from scipy import stats
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 
 pytestmark = pytest.mark.usefixtures("folder")
 TASK = "outcome: y, better: lower"

@@ -9,7 +9,7 @@ from learners import SAMPLER, design, effect, exponential, fit, problem, weibull
 from pytest import approx
 from scipy import stats
 from trialwise.config.load import load_dataset
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 from trialwise.exclusion.trials import exclude_trials
 from trialwise.models.blockwise import fit_blockwise
 from trialwise.models.fit import fit_learning

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from trialwise.config.figures import Forest
-from trialwise.models.fitted import Fitted
+from trialwise.models.results import Fitted
 from trialwise.paper.panels.of_effects import forest
 from trialwise.paper.panels.panel import NothingToShow
 

@@ -4,7 +4,7 @@ import pytest
 from examples import example
 from helpers import refuses
 from pytest import approx
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 from trialwise.models.hierarchical import sample_posterior
 from trialwise.planning.power import block_estimates, continuous, from_pilot, run_plan, simulate_batch, study_problem
 

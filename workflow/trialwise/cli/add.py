@@ -4,14 +4,14 @@ import re
 from pathlib import Path
 
 from trialwise.cli.drafting.draft import draft
-from trialwise.config.load import DATASET_NAME, load_study
+from trialwise.config.load import DATASET_NAME, load_project
 from trialwise.errors import InputError
 
 
 def add(name: str, paths: list[Path], encoding: str | None) -> None:
     if not re.fullmatch(DATASET_NAME, name):
         raise InputError(f'"{name}" cannot name a dataset. Use letters, digits, dots, hyphens and underscores.')
-    target = Path(load_study().datasets) / f"{name}.yaml"
+    target = Path(load_project().datasets) / f"{name}.yaml"
     if target.exists() or target.with_suffix(".yml").exists():
         raise InputError(f"{target} exists, and was left as it is. Choose another name, or remove it.")
     files = [

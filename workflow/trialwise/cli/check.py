@@ -1,20 +1,14 @@
 """Validate config and data, and say what the data hold."""
 
-import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from trialwise.config.dataset import Dataset
-from trialwise.config.load import dataset_files, load_dataset, load_study
+from trialwise.config.load import dataset_files, load_dataset, load_project
 from trialwise.errors import InputError, Problems, listing, suggest
 from trialwise.paper.drawing.draw import check_font
-from trialwise.readers.fetch import fetch
-from trialwise.robustness.chain import Chain
-from trialwise.robustness.check import check_analyses
 from trialwise.scores.bounds import without_limits
-from trialwise.simulation.run import simulate_groups
-from trialwise.thresholds.performance import Performance
-from trialwise.trials.build import Ingested, ingest
+from trialwise.study import Study
+from trialwise.results import Performance
+from trialwise.trials.build import Ingested
 
 
 def _describe(data: Ingested) -> list[str]:
@@ -62,39 +56,30 @@ def _describe_performance(performance: Performance) -> list[str]:
     return lines
 
 
-def _check(dataset: Dataset) -> None:
-    with TemporaryDirectory() as folder:
-        fetch(dataset.downloads, Path(folder), os.environ.get("TRIALWISE_MIRROR"))
-        if simulated := Path(folder, "simulated.parquet") if dataset.simulations else None:
-            simulate_groups(dataset.simulations, dataset.task, dataset.seed).to_parquet(simulated)
-        data = ingest(dataset, Path(folder), simulated)
-    print("\n".join(f"  {line}" for line in _describe(data)))
-    chain = Chain(data.trials, data.participants)
-    evidence = chain.evidence(dataset)
-    (performance,) = chain.performances.values()
-    for line in _describe_performance(performance):
+def _check(study: Study) -> None:
+    for line in _describe(study.ingested):
         print(f"  {line}")
-    print(
-        f"  excluded:     {evidence.scores['excluded'].count()} participants, {chain.trials['excluded'].count():,}"
-        " trials"
-    )
-    scores = without_limits(evidence.scores.columns.drop(["participant", "group", "excluded"]))
-    print(f"  scores:       {listing(scores, 25)}")
+    for line in _describe_performance(study.performance):
+        print(f"  {line}")
+    scores = study.exclusions.scores
+    print(f"  excluded:     {scores['excluded'].count()} participants, {study.trials['excluded'].count():,} trials")
+    names = without_limits(scores.columns.drop(["participant", "group", "excluded"]))
+    print(f"  scores:       {listing(names, 25)}")
     problems = Problems()
     with problems.gather():
-        check_analyses(dataset, chain.trials, evidence)
+        study.check()
     with problems.gather():
-        check_font(dataset.style)
+        check_font(study.dataset.style)
     problems.stop()
 
 
 def check(asked: list[str]) -> None:
-    study = load_study()
+    project = load_project()
     paths: list[Path] = []
-    for place in asked or [study.datasets]:
+    for place in asked or [project.datasets]:
         if not asked or Path(place).is_file() or "/" in place:
-            paths += dataset_files(study.model_copy(update={"datasets": place})).values()
-        elif place in (known := dataset_files(study)):
+            paths += dataset_files(project.model_copy(update={"datasets": place})).values()
+        elif place in (known := dataset_files(project)):
             paths.append(known[place])
         else:
             raise InputError(f'there is no dataset "{place}". {suggest(place, known)}')
@@ -102,8 +87,8 @@ def check(asked: list[str]) -> None:
     for path in paths:
         print(path.stem)
         with problems.gather():
-            dataset = load_dataset(path, study)
+            dataset = load_dataset(path, project)
             with problems.gather(str(path)):
-                _check(dataset)
+                _check(Study.of(dataset, path.stem))
     problems.stop()
     print("No problems found.")

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from trialwise.config.dataset import Dataset
-from trialwise.config.study import Study
+from trialwise.config.project import Project
 
 INTRODUCTION = """# Config reference
 
-Every key of a dataset file, and of `config/config.yaml` ([Study](#study)). Where a list is expected, one value will do.
+Every key of a dataset file, and of `config/config.yaml` ([Project](#study)). Where a list is expected, one value will do.
 Editors can check a file against [dataset.schema.json](dataset.schema.json). `make reference` writes both from the code.
 """
 
@@ -60,7 +60,7 @@ def _section(name: str, schema: dict[str, Any]) -> str:
 
 def reference_files() -> dict[str, str]:
     schema = Dataset.model_json_schema()
-    sections = {"Dataset": schema, "Study": Study.model_json_schema()} | schema["$defs"]
+    sections = {"Dataset": schema, "Project": Project.model_json_schema()} | schema["$defs"]
     page = "\n\n".join([INTRODUCTION.strip(), *(_section(name, section) for name, section in sections.items())])
     return {"config.md": page + "\n", "dataset.schema.json": json.dumps(schema, indent=1, ensure_ascii=False) + "\n"}
 

@@ -1,5 +1,6 @@
 """What all settings share."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -38,6 +39,11 @@ def shorthand(expand: Callable[[str], dict[str, Any]]) -> BeforeValidator:
 
 
 NAME_PATTERN = r"[A-Za-z][A-Za-z0-9_]{0,79}"
+
+
+def is_name(text: object) -> bool:
+    return isinstance(text, str) and re.fullmatch(NAME_PATTERN, text) is not None
+
 
 Name = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$")]
 Text = Annotated[str, StringConstraints(min_length=1)]

@@ -10,10 +10,10 @@ from trialwise.config.exclusion import Rule
 from trialwise.config.figures import Figure
 from trialwise.config.learning import Curve, LearningModel, Model, rivals
 from trialwise.config.observers import ObserverFit
+from trialwise.config.project import Shared
 from trialwise.config.scores import Fitted, Score
 from trialwise.config.simulation import Plan, Simulation
 from trialwise.config.sources import Design, Download, ParticipantSource, Source
-from trialwise.config.study import Shared
 from trialwise.config.task import PsychometricFit, Reversals, Task, ThresholdMethod
 from trialwise.errors import suggest
 

@@ -11,10 +11,10 @@ from pydantic_core import ErrorDetails
 from trialwise.config.alternatives import check_alternatives
 from trialwise.config.base import Settings
 from trialwise.config.dataset import Dataset
-from trialwise.config.study import Shared, Study
+from trialwise.config.project import Project, Shared
 from trialwise.errors import InputError, Problems, suggest
 
-STUDY_FILE = Path("config/config.yaml")
+PROJECT_FILE = Path("config/config.yaml")
 DATASET_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
 MAX_BYTES = 2_000_000
 MAX_VALUES = 200_000
@@ -100,21 +100,21 @@ def _merged(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     return defaults | given | {key: _merged(defaults[key], given[key]) for key in nested}
 
 
-def load_study(overrides: dict[str, Any] | None = None) -> Study:
+def load_project(overrides: dict[str, Any] | None = None) -> Project:
     """config/config.yaml, if there is one, under what `--config` sets."""
     try:
-        study = Study()
-        if STUDY_FILE.exists():
-            document = Document(STUDY_FILE)
-            study = document.validate(Study, document.data)
-        return Study.model_validate(_merged(study.model_dump(), overrides or {}))
+        project = Project()
+        if PROJECT_FILE.exists():
+            document = Document(PROJECT_FILE)
+            project = document.validate(Project, document.data)
+        return Project.model_validate(_merged(project.model_dump(), overrides or {}))
     except ValidationError as error:
         raise InputError(*(f"--config: {explain(e)}" for e in error.errors())) from error
 
 
-def load_dataset(path: Path, study: Study | None = None) -> Dataset:
+def load_dataset(path: Path, project: Project | None = None) -> Dataset:
     document = Document(path)
-    shared = study.model_dump(include=set(Shared.model_fields)) if study else {}
+    shared = project.model_dump(include=set(Shared.model_fields)) if project else {}
     dataset = document.validate(Dataset, _merged(shared, document.data))
     Problems(f"{document.locate(key)}: {problem}" for key, problem in dataset.dangling()).stop()
     problems = Problems()
@@ -124,9 +124,9 @@ def load_dataset(path: Path, study: Study | None = None) -> Dataset:
     return dataset
 
 
-def dataset_files(study: Study) -> dict[str, Path]:
+def dataset_files(project: Project) -> dict[str, Path]:
     """Each dataset's name and file."""
-    place = Path(study.datasets)
+    place = Path(project.datasets)
     paths = [place] if place.is_file() else sorted(place.glob("[!.]*"))
     files: dict[str, Path] = {}
     problems = Problems()

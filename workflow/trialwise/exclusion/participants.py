@@ -11,6 +11,7 @@ from scipy.special import bdtrc, ndtri
 
 from trialwise.config import exclusion as rules
 from trialwise.errors import InputError, Problems, suggest
+from trialwise.results import Excluded
 from trialwise.expressions import holds, measure, select
 from trialwise.tables import kept, need
 
@@ -108,15 +109,6 @@ RULES: dict[type, Callable[[Any, Candidates], Reasons]] = {
     rules.ScoreCondition: _condition,
     rules.Outliers: _outliers,
 }
-
-
-@dataclass
-class Excluded:
-    scores: pd.DataFrame
-    """Everyone, with `excluded` naming the first rule that caught them."""
-    record: pd.DataFrame
-    flow: pd.DataFrame
-    """Participants in each group: recruited, lost to each rule in turn, and analysed."""
 
 
 def exclude_participants(

@@ -65,6 +65,13 @@ class Result:
     bayes: BayesFactor | None = None
 
 
+@dataclass
+class Analysed:
+    table: pd.DataFrame
+    sensitivity: pd.DataFrame
+    """Each Bayes factor over a range of prior widths."""
+
+
 class CannotRun(Exception):
     """The data do not allow an analysis. It gets a status, and the others run."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from trialwise.config import analyses as settings
 from trialwise.errors import InputError, Problems, suggest
 from trialwise.expressions import find_column
 from trialwise.inference import bounded, correlations, latent, linear, means
-from trialwise.inference.result import CannotRun, Evidence, Result
+from trialwise.inference.result import Analysed, CannotRun, Evidence, Result
 from trialwise.inference.standard import standard_correlations, standard_tests
 from trialwise.inference.usage import columns_of, usage
 
@@ -125,19 +125,11 @@ def tabulate(results: list[tuple[str, Result]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS).astype({"n": "Int64", "missing": "Int64", "bounds": "Int64"})
 
 
-@dataclass
-class Analysed:
-    table: pd.DataFrame
-    sensitivity: pd.DataFrame
-    """Each Bayes factor over a range of prior widths."""
-
-
-def analyse(analyses: Analyses, everyone: Evidence, section: str = "tests") -> Analysed:
+def analyse(analyses: Analyses, everyone: Evidence, analysed: Evidence, section: str = "tests") -> Analysed:
     """Results for the participants who were not excluded and, if any were, those for everyone beside them."""
-    analysed = everyone.scores["excluded"].isna()
-    results = run_analyses(analyses, replace(everyone, scores=everyone.scores[analysed]), section)
+    results = run_analyses(analyses, analysed, section)
     table = tabulate(results)
-    if not analysed.all():
+    if len(analysed.scores) < len(everyone.scores):
         beside = tabulate(run_analyses(analyses, everyone, section)).set_index(["name", "term"])[FOR_EVERYONE]
         table = table.join(beside.add_suffix("_everyone"), on=["name", "term"])
     curves = [

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trialwise.config.study import Sampler
-from trialwise.models.fitted import Fitted
+from trialwise.config.project import Sampler
 from trialwise.models.posterior.effect import Effect, effects_table
+from trialwise.models.results import About, BlockwiseDescription, Fit, not_fitted
 from trialwise.models.sampler.diagnostics import FAILED, Diagnostics, with_retries, withheld
 from trialwise.tables import OK, TRAINED
 from trialwise.thresholds.outcome import Outcome
@@ -182,20 +182,20 @@ def _of_spreads(draws: dict[str, np.ndarray], all_series: list[Series], outcome:
 
 def fit_blockwise(
     sessions: pd.DataFrame, outcome: Outcome | None, sampler: Sampler, seed: int, threads: int = 1
-) -> Fitted:
+) -> Fit:
     if outcome is None:
-        return Fitted({"status": "no_outcome", "note": "The dataset has no outcome."})
+        return not_fitted("no_outcome", "The dataset has no outcome.")
     rows = _scored_sessions(sessions, outcome)
     if rows["participant"].nunique() < FEWEST_PARTICIPANTS:
-        return Fitted({"status": "too_few_participants", "note": f"This needs {FEWEST_PARTICIPANTS} participants."})
+        return not_fitted("too_few_participants", f"This needs {FEWEST_PARTICIPANTS} participants.")
     if rows.groupby(["group", "role"])["session"].nunique().min() < 2:
         note = "This needs two sessions (or `design.block_trials`) in each group."
-        return Fitted({"status": "too_few_sessions", "note": note})
+        return not_fitted("too_few_sessions", note)
     values = outcome.additive(rows["value"])
     if rows["bound"].notna().mean() > MOST_BOUNDS:
-        return Fitted({"status": TOO_MANY_BOUNDS, "note": "Most sessions give only a bound."})
+        return not_fitted(TOO_MANY_BOUNDS, "Most sessions give only a bound.")
     if not values.std() > 0:
-        return Fitted({"status": "no_variance", "note": "Every session has the same value."})
+        return not_fitted("no_variance", "Every session has the same value.")
 
     design, all_series = _design(rows)
     names = [name for series in all_series for name in series.means]
@@ -205,8 +205,8 @@ def fit_blockwise(
     means = {name: values.mean() + draws[name] for name in names}
     table = effects_table(_of_means(means, all_series, outcome) + _of_spreads(draws, all_series, outcome))
     random = dict.fromkeys(label for series in all_series for label in series.random.values())
-    about = {"status": OK, "note": "", "random": list(random), "bounds": int(rows["bound"].count())}
+    about = About(blockwise=BlockwiseDescription(random_effects=list(random), bounds=rows["bound"].count()))
     if not diagnostics.passed:
-        about |= {"status": FAILED, "note": f"The sampler did not converge: {diagnostics}."}
+        about.status, about.note = FAILED, f"The sampler did not converge: {diagnostics}."
         table = withheld(table)
-    return Fitted(about, {"effects": table})
+    return Fit(about, effects=table)

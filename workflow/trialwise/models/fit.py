@@ -1,60 +1,62 @@
-"""Fitting a named learning model."""
-
-from typing import Any
+"""Fitting a learning model to the analysed participants' trials."""
 
 import numpy as np
 import pandas as pd
 
 from trialwise.config.learning import LearningModel
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 from trialwise.config.task import Task
-from trialwise.models.fitted import Fitted
 from trialwise.models.gaps import with_gaps_if_needed
 from trialwise.models.hierarchical import fit_hierarchical
 from trialwise.models.maximum_likelihood import fit_separately
+from trialwise.models.results import Description, Fit, FreeParameter, not_fitted
 from trialwise.models.terms.links import LINKS
+from trialwise.models.terms.model import Free
 from trialwise.models.terms.problem import CannotFit, Problem, prepare
 
 
-def describe(problem: Problem) -> dict[str, Any]:
-    """The model as it was fitted, with every default spelt out, in the user's units."""
-    model, settings = problem.model, problem.settings
-    parameters = {}
-    for name, free in model.free.items():
-        quantity = free.quantity
-        spreads = {"spread": quantity.spread, "effects": quantity.effects or quantity.spread, "sd": quantity.sd}
-        parameters[name] = {
-            "formula": free.formula.text,
-            "predictors": free.formula.predictors,
-            "scale": quantity.kind,
-            "median": float(quantity.to_user(quantity.median)),
-        } | {key: float(value * quantity.additive_unit) for key, value in spreads.items()}
+def _describe_parameter(free: Free) -> FreeParameter:
+    quantity = free.quantity
+    return FreeParameter(
+        formula=free.formula.text,
+        predictors=free.formula.predictors,
+        scale=quantity.kind,
+        median=quantity.to_user(quantity.median),
+        spread=quantity.spread * quantity.additive_unit,
+        effects=(quantity.effects or quantity.spread) * quantity.additive_unit,
+        sd=quantity.sd * quantity.additive_unit,
+    )
+
+
+def describe(problem: Problem) -> Description:
+    model, settings, coefficients = problem.model, problem.settings, problem.coefficients
     with np.errstate(divide="ignore"):
         fixed = {name: float(quantity.to_user(value)) for name, (quantity, value) in model.fixed.items()}
-    return {
-        "method": settings.method,
-        "curve": settings.curve,
-        "link": problem.link_name,
-        "function": settings.function or LINKS[problem.link_name].function,
-        "responses": problem.responses,
-        "changes": list(model.changes),
-        "components": settings.components,
-        "change_name": model.change_name,
-        "where": settings.where,
-        "time": settings.time,
-        "sessions": model.clock.sessions,
-        "has_days": problem.has_days,
-        "has_tests_only": model.clock.has_tests_only,
-        "training_has_gaps": model.training_has_gaps,
-        "end_at": "asymptote" if model.to_asymptote else float(model.clock.origin + model.clock.length),
-        "participants": problem.coefficients.people,
-        "trials": len(problem.rows),
-        "parameters": parameters,
-        "fixed": fixed,
-        "groups_vary": problem.coefficients.group_scales is not None,
-        "varies_in_learning": bool(problem.coefficients.pairs),
-        "correlated": [problem.coefficients.own.labels[index] for index in problem.coefficients.correlated],
-    }
+    correlated = [coefficients.spreads[coefficients.own.spread[index]].family for index in coefficients.correlated]
+    return Description(
+        method=settings.method,
+        curve=settings.curve,
+        link=problem.link_name,
+        function=settings.function or LINKS[problem.link_name].function,
+        responses=problem.responses,
+        changes=list(model.changes),
+        is_learning=model.main[1].better is not None,
+        components=list(settings.components),
+        where=settings.where,
+        time=settings.time,
+        end_at="asymptote" if model.to_asymptote else model.clock.to_user(1.0),
+        participants=coefficients.people,
+        trials=len(problem.rows),
+        sessions=model.clock.sessions,
+        has_days=problem.has_days,
+        has_tests_only=model.clock.has_tests_only,
+        training_has_gaps=model.training_has_gaps,
+        parameters={name: _describe_parameter(free) for name, free in model.free.items()},
+        fixed=fixed,
+        varies_in_learning=bool(coefficients.pairs),
+        groups_vary=coefficients.group_scales is not None,
+        correlated=list(dict.fromkeys(correlated)),
+    )
 
 
 def fit_learning(
@@ -65,15 +67,16 @@ def fit_learning(
     sampler: Sampler,
     seed: int,
     threads: int = 1,
-) -> Fitted:
+) -> Fit:
+    """`trials` and `scores` are those of the analysed participants."""
     try:
         problem = prepare(settings, trials, scores, task)
     except CannotFit as reason:
-        return Fitted({"status": reason.status, "note": str(reason), "curve": settings.curve})
+        return not_fitted(reason.status, str(reason))
     problem = with_gaps_if_needed(problem, lambda other: prepare(other, trials, scores, task))
     if settings.method == "bayesian":
-        fitted = fit_hierarchical(problem, sampler, seed, threads)
+        fit = fit_hierarchical(problem, sampler, seed, threads)
     else:
-        fitted = fit_separately(problem, seed)
-    fitted.about = describe(problem) | fitted.about
-    return fitted
+        fit = fit_separately(problem, seed)
+    fit.about.model = describe(problem)
+    return fit

@@ -1,14 +1,12 @@
 """One Bayesian fit, from a prepared problem to its tables."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trialwise.config.study import Sampler
-from trialwise.models.fitted import Fitted
+from trialwise.config.project import Sampler
 from trialwise.models.posterior.checks import predictive_checks
 from trialwise.models.posterior.effect import Effect, effects_table
 from trialwise.models.posterior.leave_out import leave_out
@@ -24,6 +22,7 @@ from trialwise.models.posterior.trajectories import (
     session_estimates,
 )
 from trialwise.models.posterior.variation import variation
+from trialwise.models.results import About, Fit, Sampling
 from trialwise.models.sampler.diagnostics import FAILED, Diagnostics, with_retries, withheld
 from trialwise.models.sampler.refinement import CheckedSampler
 from trialwise.models.sampler.sampling import Draws
@@ -40,7 +39,7 @@ class Posterior:
     effects: list[Effect]
     units: np.ndarray
     """Parameters x chains x draws x units."""
-    about: dict[str, Any]
+    about: About = field(default_factory=About)
 
 
 def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int = 1) -> Posterior:
@@ -50,10 +49,10 @@ def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int
     def attempt(sampler: Sampler, seed: int) -> tuple[Posterior, Diagnostics]:
         nonlocal kept
         if kept and kept.length < sampler.draws:
-            more, about = source.sample(sampler.model_copy(update={"draws": sampler.draws - kept.length}), seed)
+            more = source.sample(sampler.model_copy(update={"draws": sampler.draws - kept.length}), seed)
             draws = kept.followed_by(more)
         else:
-            draws, about = source.sample(sampler, seed)
+            draws = source.sample(sampler, seed)
         units = coefficients.at(unit_rows(problem), draws.shared, draws.own)
         support = Support(problem, coefficients.predictors(draws.shared.mean(axis=(0, 1)), draws.own.mean(axis=(0, 1))))
         population = Population(problem, draws.shared, units, support, source.approximation)
@@ -64,19 +63,23 @@ def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int
         kept = draws if diagnostics.is_only_short else None
         if not diagnostics.passed:
             source.bend()
-        return Posterior(draws, population, effects, units, about), diagnostics
+        return Posterior(draws, population, effects, units), diagnostics
 
     posterior, diagnostics, sampler = with_retries(attempt, sampler, seed)
-    posterior.about |= {
-        "status": OK if diagnostics.passed else FAILED,
-        "note": ""
-        if diagnostics.passed
-        else f"The sampler did not converge: {diagnostics}. Simplify the formulas, or fix a parameter.",
-        "sampler": sampler.model_dump(),
-        "r_hat": float(diagnostics.r_hat),
-        "ess_bulk": float(diagnostics.ess_bulk),
-        "divergences": diagnostics.divergences,
-    }
+    posterior.about.sampling = Sampling(
+        sampler=sampler,
+        r_hat=diagnostics.r_hat,
+        ess_bulk=diagnostics.ess_bulk,
+        divergences=diagnostics.divergences,
+        likelihood_rows=source.layout.size,
+        likelihood_error=source.error,
+        seconds=source.seconds,
+    )
+    if not diagnostics.passed:
+        posterior.about.status = FAILED
+        posterior.about.note = (
+            f"The sampler did not converge: {diagnostics}. Simplify the formulas, or fix a parameter."
+        )
     return posterior
 
 
@@ -114,14 +117,14 @@ def _curves(problem: Problem, posterior: Posterior) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def fit_hierarchical(problem: Problem, sampler: Sampler, seed: int, threads: int = 1) -> Fitted:
+def fit_hierarchical(problem: Problem, sampler: Sampler, seed: int, threads: int = 1) -> Fit:
     posterior = sample_posterior(problem, sampler, seed, threads)
     individual, estimate = _individual(problem, posterior), posterior.units.mean(axis=(1, 2))
     tables = {
         "effects": effects_table(posterior.effects),
         "participants": with_scores(participants_table(problem, individual)),
     }
-    if posterior.about["status"] == OK:
+    if posterior.about.status == OK:
         tables["curves"] = _curves(problem, posterior)
         tables["points"] = points_table(problem, session_estimates(problem, estimate))
         tables["functions"] = functions_table(problem, estimate)
@@ -131,4 +134,4 @@ def fit_hierarchical(problem: Problem, sampler: Sampler, seed: int, threads: int
             tables["pointwise"] = leave_out(problem, *posterior.draws.thinned(LOO_DRAWS))
     else:
         tables = {name: withheld(table) for name, table in tables.items()}
-    return Fitted(posterior.about, tables, _data_tree(problem, posterior, individual))
+    return Fit(posterior.about, **tables, posterior=_data_tree(problem, posterior, individual))

@@ -7,7 +7,6 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
-from trialwise.models.fitted import Fitted
 from trialwise.models.posterior.participants import participants_table, unit_draws, with_scores
 from trialwise.models.posterior.readouts import change_along_curve, evaluate, excludes_zero, readouts
 from trialwise.models.posterior.shifts import Support
@@ -18,6 +17,7 @@ from trialwise.models.posterior.trajectories import (
     points_table,
     session_estimates,
 )
+from trialwise.models.results import About, Fit
 from trialwise.models.sampler.compression import exact
 from trialwise.models.sampler.diagnostics import ESTIMATES
 from trialwise.models.terms.formulas import Formula
@@ -126,7 +126,7 @@ def _participants(
     return table.assign(score=table["score"].mask(table["status"] == NOT_CONVERGED))
 
 
-def fit_separately(problem: Problem, seed: int) -> Fitted:
+def fit_separately(problem: Problem, seed: int) -> Fit:
     fitter, rng, units = _Fitter(problem), np.random.default_rng(seed), len(problem.units)
     starts = np.repeat(rng.normal(size=(BATCH, 1, len(fitter.spreads))), units, axis=1)
     starts[0] = 0
@@ -150,10 +150,10 @@ def fit_separately(problem: Problem, seed: int) -> Fitted:
     unit_of_trial = problem.cells["unit"].to_numpy()[problem.cell]
     jacobian = np.bincount(unit_of_trial, np.broadcast_to(problem.model.link.log_jacobian, problem.cell.shape))
     likelihood = problem.units.assign(parameter="log_likelihood", median=tries.value[best] + jacobian, status=OK)
-    tables = {
-        "participants": pd.concat([participants, with_scores(likelihood)], ignore_index=True),
-        "curves": pd.concat([curves, mean_curves(problem, estimate)], ignore_index=True),
-        "points": points_table(problem, sessions),
-        "functions": functions_table(problem, estimate),
-    }
-    return Fitted({"status": OK, "note": "", "resamples": len(positions) if has_intervals else 0}, tables)
+    return Fit(
+        About(resamples=len(positions) if has_intervals else 0),
+        participants=pd.concat([participants, with_scores(likelihood)], ignore_index=True),
+        curves=pd.concat([curves, mean_curves(problem, estimate)], ignore_index=True),
+        points=points_table(problem, sessions),
+        functions=functions_table(problem, estimate),
+    )

@@ -77,11 +77,10 @@ class Prepared:
     """The trials whose responses are fitted. A learner still learns from the others."""
 
 
-def prepare_observers(settings: ObserverFit, trials: pd.DataFrame, scores: pd.DataFrame, task: Task) -> Prepared:
+def prepare_observers(settings: ObserverFit, trials: pd.DataFrame, task: Task) -> Prepared:
+    """`trials` are those of the analysed participants."""
     family = find_family(settings.family)
-    trials, names = numeric(
-        family, trials[trials["participant"].isin(scores["participant"][scores["excluded"].isna()])]
-    )
+    trials, names = numeric(family, trials)
     counted = (
         trials["excluded"].isna() & trials[family.responses].notna().all(axis=1) & holds(settings.where or "1", trials)
     )

@@ -11,6 +11,7 @@ from trialwise.config.task import Task
 from trialwise.observers.families import Prepared
 from trialwise.observers.fitting import Estimates, Stacked, estimate
 from trialwise.observers.interface import REPORTED, ParameterStatus
+from trialwise.results import FamilyFit
 from trialwise.stats.selection import select_models
 from trialwise.tables import OK
 
@@ -68,7 +69,7 @@ def _nested(data: Prepared, fits: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "within", "chi2", "df", "p"])
 
 
-def fit_observers(data: Prepared, task: Task, seed: int) -> dict[str, pd.DataFrame]:
+def fit_observers(data: Prepared, task: Task, seed: int) -> FamilyFit:
     stacked = Stacked.of(data.arrays, data.trials["participant"], data.counted)
     people = (
         data.trials[["participant", "group"]]
@@ -131,10 +132,10 @@ def fit_observers(data: Prepared, task: Task, seed: int) -> dict[str, pd.DataFra
         **selection,
     )
     columns = [*people, "model", "parameter", "estimate", "status"]
-    return {
-        "fits": fits,
-        "parameters": pd.concat(parameter_rows or [pd.DataFrame(columns=columns)], ignore_index=True),
-        "comparison": comparison.rename(columns={"protected": "protected_exceedance"}).reset_index(),
-        "nested": _nested(data, compared),
-        "views": _views(data, estimates, best, task, seed).assign(log_axes=data.family.log_axes),
-    }
+    return FamilyFit(
+        fits=fits,
+        parameters=pd.concat(parameter_rows or [pd.DataFrame(columns=columns)], ignore_index=True),
+        comparison=comparison.rename(columns={"protected": "protected_exceedance"}).reset_index(),
+        nested=_nested(data, compared),
+        views=_views(data, estimates, best, task, seed).assign(log_axes=data.family.log_axes),
+    )

@@ -9,8 +9,10 @@ import pandas as pd
 from scipy import special
 
 from trialwise.config.analyses import CauchyPrior
+from trialwise.config.dataset import Dataset
 from trialwise.config.learning import LearningModel, Parameter
 from trialwise.config.simulation import Plan, Varying
+from trialwise.config.sources import Source
 from trialwise.config.task import Task
 from trialwise.errors import InputError
 from trialwise.inference.means import t_result
@@ -21,7 +23,9 @@ from trialwise.models.sampler.compression import exact
 from trialwise.models.terms.curves import CURVES, Parametric
 from trialwise.models.terms.problem import Problem, prepare
 from trialwise.simulation.run import simulate
-from trialwise.tables import OK, TRAINED
+from trialwise.stages import Stages
+from trialwise.tables import OK
+from trialwise.trials.build import SIMULATED
 
 ALPHA, TARGET = 0.05, 0.8
 BATCH = 10
@@ -50,30 +54,24 @@ def from_pilot(plan: Plan, effects: pd.DataFrame) -> Plan:
     return plan.model_copy(update={"parameters": parameters, "ratio": ratio})
 
 
-def study_problem(groups: list[np.ndarray], task: Task) -> Problem:
-    """The model of one study, from each group's (level, correct) x participants x trials."""
+def planned_study(groups: list[np.ndarray], task: Task) -> Stages:
+    """One simulated study, from each group's (level, correct) x participants x trials."""
     level, correct = np.concatenate(groups, axis=1)
     people, length = level.shape
     who = np.repeat(np.arange(people), length)
-    labels = {"participant": who, "group": who * 2 // people, "session": 0 * who, "condition": 0 * who}
     trials = pd.DataFrame(
-        {
-            name: pd.Categorical.from_codes(codes, np.arange(codes.max() + 1).astype(str))
-            for name, codes in labels.items()
-        }
+        {"participant": who, "group": who * 2 // people, "level": level.ravel(), "correct": correct.ravel()}
     )
-    trials = trials.assign(
-        role=pd.Categorical.from_codes(0 * who, [TRAINED]),
-        level=level.ravel(),
-        correct=correct.ravel(),
-        time=np.tile(np.arange(length), people),
-        excluded=np.nan,
-        unplanned=False,
-        tests_only=False,
-        lost_sessions=0,
-    )
+    source = Source(files=[SIMULATED], columns={name: name for name in trials.columns})
+    return Stages.of(Dataset(sources=[source], task=task.model_copy(), standard=[]), frames={SIMULATED: trials})
+
+
+def study_problem(study: Stages, per_group: int) -> Problem:
+    """The model of the first participants of each group."""
+    people = study.participants.groupby("group").head(per_group)
+    trials = study.trials[study.trials["participant"].isin(people["participant"])]
     model = LearningModel(parameters=dict.fromkeys(["slope", "lapse"], Parameter(formula="1")), correlated=[])
-    return prepare(model, trials, trials[["participant", "excluded"]].drop_duplicates("participant"), task)
+    return prepare(model, trials, people, study.dataset.task)
 
 
 def continuous(problem: Problem, effect: str) -> tuple[float, float, float, float]:
@@ -125,8 +123,9 @@ def _batch(plan: Plan, task: Task, seed: int, first: int) -> list[tuple]:
             blocked = [
                 block_estimates(group[0, study], plan.procedure.sessions, plan.effect) for group in (control, other)
             ]
+            largest = planned_study([control[:, study], other[:, study]], task)
             for size in plan.sizes:
-                problem = study_problem([group[:, study, :size] for group in (control, other)], task)
+                problem = study_problem(largest, size)
                 results = continuous(problem, plan.effect), _blockwise(blocked[0][:size], blocked[1][:size])
                 rows += [
                     (name, size, bool(has_effect), *result) for name, result in zip(ANALYSES, results, strict=True)

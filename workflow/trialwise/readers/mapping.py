@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,10 +18,13 @@ from trialwise.errors import InputError, Problems, listing, suggest
 from trialwise.expressions import BadValue, find_column, numbers, text, truth
 from trialwise.readers.cells import clean
 from trialwise.readers.formats import read_file
-from trialwise.readers.raw import MAX_ROWS, Raw
+from trialwise.readers.raw import MAX_ROWS, Raw, Wanted, from_frame
 from trialwise.tables import ADDED, LABELS, NUMBERS
 
 FILES_NAMED = 5
+
+type Frames = Mapping[str, pd.DataFrame]
+"""Tables in memory, each under the name that a source gives as its file."""
 
 
 @dataclass
@@ -65,22 +68,37 @@ def _needed(source: Source, header: list[str], given: list[str]) -> dict[str, st
     return needed
 
 
-def _read_all(source: Source, found: list[Found], downloads: Path) -> tuple[pd.DataFrame, list[Raw], list[str]]:
+def _read_one(source: Source, file: Found, downloads: Path, frames: Frames, wanted: Wanted) -> tuple[Raw, str]:
+    """A file or a data frame, and its checksum. A data frame's is that of the columns that are read."""
+    if file.name in frames:
+        raw = from_frame(frames[file.name], source, wanted)
+        row_hashes = pd.util.hash_pandas_object(pa.table(raw.columns).to_pandas(), index=False) if raw.columns else []
+        return raw, hashlib.sha256(np.asarray(row_hashes).tobytes()).hexdigest()
+    path = downloads / file.name if file.downloaded else Path(file.name)
+    raw = read_file(path, source, wanted)
+    with path.open("rb") as stream:
+        return raw, hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _read_all(
+    source: Source, found: list[Found], downloads: Path, frames: Frames
+) -> tuple[pd.DataFrame, list[Raw], list[str]]:
     """The columns that the source uses, aligned by name across its files; each file as read; and its checksum."""
     wanted = set()
     for formula in filter(None, [*source.columns.values(), source.where]):
         wanted.add(formula.casefold())
         with suppress(InputError):
             wanted |= {name.casefold() for name in expressions.names(formula)}
+
+    def is_wanted(name: str) -> bool:
+        return not wanted.isdisjoint({name.casefold(), name.casefold().split("#")[0]})
+
     raws, tables, checksums = [], [], []
     faults: dict[str, list[str]] = {}
     layouts: dict[tuple[str, ...], dict[str, str]] = {}
     for file in found:
-        path = downloads / file.name if file.downloaded else Path(file.name)
         try:
-            raw = read_file(
-                path, source, lambda name: not wanted.isdisjoint({name.casefold(), name.casefold().split("#")[0]})
-            )
+            raw, checksum = _read_one(source, file, downloads, frames, is_wanted)
             if (layout := (*raw.header, "", *file.fields)) not in layouts:
                 layouts[layout] = _needed(source, raw.header, [*file.fields, *source.constants])
             if unread := [column for column in layouts[layout].values() if column not in raw.columns]:
@@ -91,8 +109,7 @@ def _read_all(source: Source, found: list[Found], downloads: Path) -> tuple[pd.D
             continue
         tables.append(pa.table({name: raw.columns[column] for name, column in layouts[layout].items()}))
         raws.append(raw)
-        with path.open("rb") as stream:
-            checksums.append(hashlib.file_digest(stream, "sha256").hexdigest())
+        checksums.append(checksum)
     Problems(f"{listing(files, FILES_NAMED)}: {problem}" for problem, files in faults.items()).stop()
     if (total := sum(len(raw.lines) for raw in raws)) > MAX_ROWS:
         raise InputError(f"a dataset may hold at most {MAX_ROWS:,} rows.")
@@ -134,8 +151,8 @@ def _column(target: str, scope: pd.DataFrame, source: Source) -> pd.Series:
     return values
 
 
-def map_source(source: Source, found: list[Found], downloads: Path) -> Mapped:
-    cells, raws, checksums = _read_all(source, found, downloads)
+def map_source(source: Source, found: list[Found], downloads: Path, frames: Frames | None = None) -> Mapped:
+    cells, raws, checksums = _read_all(source, found, downloads, frames or {})
     sizes = [len(raw.lines) for raw in raws]
     names = pd.Series([file.name for file in found])
     file = pd.Series(np.repeat(np.arange(len(found)), sizes))

@@ -11,16 +11,17 @@ from trialwise.config.learning import rivals
 from trialwise.config.scores import Fitted
 from trialwise.errors import InputError, Problems, suggest
 from trialwise.expressions import measure
-from trialwise.inference.result import Evidence
 from trialwise.inference.run import STANDARD, run_analyses, with_standard
 from trialwise.models.posterior.readouts import readouts
 from trialwise.models.terms.problem import CannotFit, Problem, prepare
 from trialwise.robustness.specifications import specifications
 from trialwise.scores.fitted import fitted_names
+from trialwise.stages import Stages
 
 
-def _check_models(dataset: Dataset, trials: pd.DataFrame, scores: pd.DataFrame, problems: Problems) -> list[str]:
+def _check_models(study: Stages, problems: Problems) -> list[str]:
     """Also gives the names of the fitted scores."""
+    dataset, (trials, scores) = study.dataset, study.model_inputs
     prepared: dict[str, Problem] = {}
     for name, model in dataset.learning.items():
         with problems.gather(f"learning.{name}"), suppress(CannotFit):
@@ -39,7 +40,7 @@ def _check_models(dataset: Dataset, trials: pd.DataFrame, scores: pd.DataFrame, 
         from trialwise.observers.families import prepare_observers  # JAX is slow to import
 
         with problems.gather(f"observers.{name}"):
-            prepare_observers(observer, trials, scores, dataset.task)
+            prepare_observers(observer, trials, dataset.task)
     names = []
     for name, score in dataset.scores.items():
         if isinstance(score, Fitted):
@@ -67,9 +68,9 @@ def _check_figures(dataset: Dataset, scores: pd.DataFrame, analyses: list[str], 
                             raise InputError(f'"{value}" is not defined. {suggest(value, defined[key])}')
 
 
-def check_analyses(dataset: Dataset, trials: pd.DataFrame, data: Evidence) -> None:
-    problems = Problems()
-    fitted = _check_models(dataset, trials, data.scores, problems)
+def check_analyses(study: Stages) -> None:
+    dataset, data, problems = study.dataset, study.measured_evidence, Problems()
+    fitted = _check_models(study, problems)
     # With one participant every analysis reads its settings and its columns, and then stops.
     one = replace(data, scores=data.scores.assign(**dict.fromkeys(fitted, np.nan)).head(1))
     named = {section: with_standard(section, getattr(dataset, section), dataset.standard, data) for section in STANDARD}

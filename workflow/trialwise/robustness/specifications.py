@@ -13,11 +13,11 @@ from pydantic import ValidationError
 from trialwise.config.alternatives import changed
 from trialwise.config.dataset import Dataset
 from trialwise.config.load import explain
-from trialwise.config.scores import Fitted
+from trialwise.config.scores import Fitted, LapseControlled
 from trialwise.errors import InputError, Problems
 from trialwise.inference.result import Evidence
 from trialwise.inference.run import STANDARD, adjust_families, run_analyses, tabulate, with_standard
-from trialwise.robustness.chain import Chain
+from trialwise.stages import Stages, trial_rules
 from trialwise.tables import OK
 
 AS_SET = "as set"
@@ -47,6 +47,9 @@ def _variant(dataset: Dataset, changes: dict[str, Any]) -> Dataset:
         raise InputError(*map(explain, error.errors())) from error
     if variant.task.threshold not in variant.thresholds:
         raise InputError(f'there is no threshold method "{variant.task.threshold}".')
+    # Only the thresholds that are scored need estimating.
+    used = {variant.task.threshold, *(s.threshold for s in variant.scores.values() if isinstance(s, LapseControlled))}
+    variant.thresholds = {name: method for name, method in variant.thresholds.items() if name in used}
     return variant
 
 
@@ -104,13 +107,16 @@ def _distinct(table: pd.DataFrame) -> pd.DataFrame:
     return table[~table[["name", "term", "status", "n"]].join(numbers).duplicated()]
 
 
-def run_specifications(dataset: Dataset, chain: Chain) -> tuple[pd.DataFrame, pd.DataFrame]:
+def run_specifications(study: Stages) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every result under each of its distinct specifications, and whether its conclusion holds throughout."""
     parts, problems = [], Problems()
-    for number, (labels, variant) in enumerate(specifications(dataset, chain.evidence(dataset))):
+    earlier: dict[str, Stages] = {}
+    for number, (labels, variant) in enumerate(specifications(study.dataset, study.measured_evidence)):
         with problems.gather(f"alternatives, with {labels}"):
-            data = chain.evidence(variant)
-            data = replace(data, scores=data.scores[data.scores["excluded"].isna()])
+            # Starting from a variant with the same thresholds saves estimating them again.
+            thresholds = repr((trial_rules(variant), variant.task, variant.thresholds))
+            earlier[thresholds] = varied = earlier.get(thresholds, study).with_settings(variant)
+            data = replace(varied.measured_evidence, scores=varied.of_analysed(varied.exclusions.scores))
             members = {section: getattr(variant, section) for section in STANDARD}
             tables = {section: tabulate(run_analyses(analyses, data, section)) for section, analyses in members.items()}
             results = pd.concat(adjust_families(tables, members, variant.families).values(), ignore_index=True)

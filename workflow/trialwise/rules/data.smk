@@ -19,7 +19,7 @@ rule fetch:
 rule simulate:
     """Run simulated observers through their procedures."""
     input:
-        own=study.own_observers,
+        own=wiring.own_observers,
     output:
         trials=OUT + "simulated_trials.parquet",
     log:
@@ -38,9 +38,9 @@ rule simulate:
 rule ingest:
     """Read the raw files into the trials and participants tables."""
     input:
-        unpack(study.raw_files),
+        unpack(wiring.raw_files),
     output:
-        trials=WORK + "ingested.parquet",
+        trials=WORK + "unmarked_trials.parquet",
         participants=WORK + "participants.parquet",
         files=WORK + "files.parquet",
         files_csv=OUT + "files.csv",
@@ -54,7 +54,7 @@ rule ingest:
     params:
         step=step("ingest"),
         settings=settings("downloads", "sources", "participants", "design", "task", "standard:scores"),
-        raw=study.raw_stamps,
+        raw=wiring.raw_stamps,
     script:
         "step.py"
 

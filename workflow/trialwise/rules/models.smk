@@ -2,9 +2,7 @@ rule fit_learning:
     """Fit a continuous-time model of learning."""
     input:
         trials=rules.exclude_trials.output.trials,
-        scores=rules.exclude_participants.output.scores,
-        sessions=rules.thresholds.output.sessions,
-        runs=rules.thresholds.output.runs,
+        exclusions=EXCLUSIONS,
     output:
         about=WORK + "learning/{model}/about.json",
         effects=WORK + "learning/{model}/effects.parquet",
@@ -29,7 +27,6 @@ rule fit_learning:
     params:
         step=step("fit_learning"),
         settings=settings("this model", "task", "sampler", "seed"),
-        check_first=True,
     script:
         "step.py"
 
@@ -37,8 +34,7 @@ rule fit_learning:
 rule compare_models:
     """Compare a model with its rivals, by leave-one-out prediction."""
     input:
-        about=study.compared("about.json"),
-        pointwise=study.compared("pointwise.parquet"),
+        fits=wiring.compared,
     output:
         table=WORK + "learning/{model}/comparison.parquet",
         table_csv=OUT + "learning/{model}/comparison.csv",
@@ -50,6 +46,7 @@ rule compare_models:
         runtime=minutes(5, 0.2),
     params:
         step=step("compare_models"),
+        settings=settings("compared models"),
     script:
         "step.py"
 
@@ -58,9 +55,8 @@ rule fit_blockwise:
     """Fit the conventional mixed model to the sessions."""
     input:
         trials=rules.exclude_trials.output.trials,
-        scores=rules.exclude_participants.output.scores,
-        sessions=rules.thresholds.output.sessions,
-        runs=rules.thresholds.output.runs,
+        exclusions=EXCLUSIONS,
+        performance=PERFORMANCE,
     output:
         about=WORK + "blockwise/about.json",
         effects=WORK + "blockwise/effects.parquet",
@@ -74,7 +70,6 @@ rule fit_blockwise:
     params:
         step=step("fit_blockwise"),
         settings=settings("task", "sampler", "seed"),
-        check_first=True,
     script:
         "step.py"
 
@@ -83,10 +78,8 @@ rule fit_observer:
     """Fit a family of observer models to each participant, and compare them."""
     input:
         trials=rules.exclude_trials.output.trials,
-        scores=rules.exclude_participants.output.scores,
-        sessions=rules.thresholds.output.sessions,
-        runs=rules.thresholds.output.runs,
-        own=study.own_observers,
+        exclusions=EXCLUSIONS,
+        own=wiring.own_observers,
     output:
         parameters=WORK + "observers/{model}/parameters.parquet",
         fits=WORK + "observers/{model}/fits.parquet",
@@ -107,7 +100,6 @@ rule fit_observer:
     params:
         step=step("fit_observer"),
         settings=settings("this observer", "task", "seed"),
-        check_first=True,
     script:
         "step.py"
 
@@ -115,7 +107,7 @@ rule fit_observer:
 rule plan:
     """Simulate a planned study at each sample size, for its power and precision."""
     input:
-        pilot=study.pilot,
+        pilot=wiring.pilot,
     output:
         table=WORK + "plan.parquet",
         table_csv=OUT + "plan.csv",

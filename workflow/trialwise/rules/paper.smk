@@ -1,7 +1,7 @@
 rule plot_data:
     """Compute what each figure shows."""
     input:
-        results=study.results(shown=True),
+        results=wiring.shown_results,
         checked=rules.check_analyses.output.passed,
     output:
         sheets=WORK + "sheets.json",
@@ -14,7 +14,7 @@ rule plot_data:
         runtime=minutes(5, 0.2),
     params:
         step=step("plot_data"),
-        datasets=study.everything("style", "downloads", "title", "credit", shown=True),
+        datasets=wiring.of_shown_datasets("style", "downloads", "title", "credit"),
     script:
         "step.py"
 
@@ -49,14 +49,14 @@ rule draw_figures:
 rule figures:
     """Every dataset's figures."""
     input:
-        expand(rules.draw_figures.output.folder, dataset=study.datasets),
+        expand(rules.draw_figures.output.folder, dataset=wiring.datasets),
     localrule: True
 
 
 rule manuscript:
     """Write the methods, results, tables and macros that a manuscript includes."""
     input:
-        results=study.results(),
+        results=wiring.results,
         sheets=rules.plot_data.output.sheets,
     output:
         folder=directory(OUT + "manuscript"),
@@ -68,7 +68,7 @@ rule manuscript:
         runtime=minutes(5, 0.2),
     params:
         step=step("manuscript"),
-        datasets=study.everything("style", "downloads", "title", "credit"),
+        settings=wiring.everything("style", "downloads", "title", "credit"),
     script:
         "step.py"
 
@@ -76,7 +76,7 @@ rule manuscript:
 rule dataset_report:
     """Write the dataset's report, as one HTML file."""
     input:
-        results=study.results(),
+        results=wiring.results,
         sheets=rules.plot_data.output.sheets,
         figures=rules.draw_figures.output.folder,
     output:
@@ -95,7 +95,7 @@ rule dataset_report:
         runtime=minutes(5, 0.2),
     params:
         step=step("report"),
-        datasets=study.everything(),
+        settings=wiring.everything(),
     script:
         "step.py"
 
@@ -103,17 +103,17 @@ rule dataset_report:
 rule index:
     """Link to every report."""
     input:
-        expand(rules.dataset_report.output.page, dataset=study.datasets),
+        expand(rules.dataset_report.output.page, dataset=wiring.datasets),
     output:
-        page=study.index,
+        page=wiring.index,
     log:
-        study.index.replace("results/", "results/logs/").replace(".html", ".log"),
+        wiring.index.replace("results/", "results/logs/").replace(".html", ".log"),
     threads: 1
     resources:
         mem_mb=memory(600, 0),
         runtime=minutes(5, 0),
     params:
         step=step("index"),
-        datasets=study.listing,
+        datasets=wiring.listing,
     script:
         "step.py"

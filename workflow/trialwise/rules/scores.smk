@@ -3,10 +3,10 @@ rule thresholds:
     input:
         trials=rules.exclude_trials.output.trials,
     output:
-        staircases=WORK + "staircases.parquet",
-        thresholds=WORK + "thresholds.parquet",
-        sessions=WORK + "sessions.parquet",
-        runs=WORK + "runs.parquet",
+        staircases=WORK + "performance/staircases.parquet",
+        thresholds=WORK + "performance/thresholds.parquet",
+        sessions=WORK + "performance/sessions.parquet",
+        runs=WORK + "performance/runs.parquet",
         staircases_csv=OUT + "staircases.csv",
         thresholds_csv=OUT + "thresholds.csv",
         sessions_csv=OUT + "sessions.csv",
@@ -28,8 +28,7 @@ rule scores:
     input:
         trials=rules.exclude_trials.output.trials,
         participants=rules.ingest.output.participants,
-        sessions=rules.thresholds.output.sessions,
-        thresholds=rules.thresholds.output.thresholds,
+        performance=PERFORMANCE,
     output:
         scores=WORK + "measured_scores.parquet",
     log:
@@ -52,10 +51,10 @@ rule exclude_participants:
         trials=rules.exclude_trials.output.trials,
         record=rules.exclude_trials.output.record,
     output:
-        scores=WORK + "marked_scores.parquet",
-        exclusions=WORK + "exclusions.parquet",
-        flow=WORK + "flow.parquet",
-        exclusions_csv=OUT + "exclusions.csv",
+        scores=WORK + "exclusions/scores.parquet",
+        record=WORK + "exclusions/record.parquet",
+        flow=WORK + "exclusions/flow.parquet",
+        record_csv=OUT + "exclusions.csv",
         flow_csv=OUT + "flow.csv",
     log:
         OUT + "logs/exclude_participants.log",
@@ -75,9 +74,8 @@ rule reliability:
     input:
         trials=rules.exclude_trials.output.trials,
         participants=rules.ingest.output.participants,
-        sessions=rules.thresholds.output.sessions,
-        thresholds=rules.thresholds.output.thresholds,
-        scores=rules.exclude_participants.output.scores,
+        performance=PERFORMANCE,
+        exclusions=EXCLUSIONS,
     output:
         table=WORK + "reliability.parquet",
         table_csv=OUT + "reliability.csv",
@@ -98,15 +96,17 @@ rule check_analyses:
     """Find mistakes in the tests, correlations and models."""
     input:
         trials=rules.exclude_trials.output.trials,
-        scores=rules.exclude_participants.output.scores,
-        sessions=rules.thresholds.output.sessions,
-        runs=rules.thresholds.output.runs,
+        exclusions=EXCLUSIONS,
+        performance=PERFORMANCE,
     output:
         passed=WORK + "checked",
     log:
         OUT + "logs/check_analyses.log",
+    # It goes first, and holds every core for the moment that it takes, so that no fit starts beside it. Were it an
+    # input of the fits, editing a test would refit them.
     priority: 1
-    threads: 1
+    localrule: True
+    threads: workflow.cores
     resources:
         mem_mb=memory(800, 80),
         runtime=minutes(5, 0.2),

@@ -1,13 +1,13 @@
 rule join_scores:
     """Add the fitted scores that the dataset names."""
     input:
-        scores=rules.exclude_participants.output.scores,
-        fits=study.scored_fits,
+        exclusions=EXCLUSIONS,
+        fits=wiring.scored_fits,
     output:
-        scores=WORK + "scores.parquet",
+        scores=WORK + "joined/scores.parquet",
         scores_csv=OUT + "scores_everyone.csv",
         analysed_csv=OUT + "scores.csv",
-        shrunk=WORK + "shrunk.json",
+        shrunk=WORK + "joined/shrunk.json",
     log:
         OUT + "logs/join_scores.log",
     threads: 1
@@ -25,13 +25,12 @@ rule tests:
     """Test scores, with effect sizes and Bayes factors."""
     input:
         trials=rules.exclude_trials.output.trials,
-        scores=rules.join_scores.output.scores,
-        shrunk=rules.join_scores.output.shrunk,
-        sessions=rules.thresholds.output.sessions,
-        runs=rules.thresholds.output.runs,
+        exclusions=EXCLUSIONS,
+        joined=[rules.join_scores.output.scores, rules.join_scores.output.shrunk],
+        performance=PERFORMANCE,
     output:
-        table=WORK + "unadjusted_tests.parquet",
-        sensitivity=WORK + "sensitivity_tests.parquet",
+        table=WORK + "unadjusted_tests/table.parquet",
+        sensitivity=WORK + "unadjusted_tests/sensitivity.parquet",
     log:
         OUT + "logs/tests.log",
     threads: 1
@@ -39,9 +38,8 @@ rule tests:
         mem_mb=memory(1000, 40),
         runtime=minutes(10, 0.2),
     params:
-        step=step("analyses"),
+        step=step("tests"),
         settings=settings("tests", "standard:tests", "task", "seed"),
-        section="tests",
     script:
         "step.py"
 
@@ -50,13 +48,12 @@ rule correlations:
     """Correlate scores across participants, controlling for covariates."""
     input:
         trials=rules.exclude_trials.output.trials,
-        scores=rules.join_scores.output.scores,
-        shrunk=rules.join_scores.output.shrunk,
-        sessions=rules.thresholds.output.sessions,
-        runs=rules.thresholds.output.runs,
+        exclusions=EXCLUSIONS,
+        joined=[rules.join_scores.output.scores, rules.join_scores.output.shrunk],
+        performance=PERFORMANCE,
     output:
-        table=WORK + "unadjusted_correlations.parquet",
-        sensitivity=WORK + "sensitivity_correlations.parquet",
+        table=WORK + "unadjusted_correlations/table.parquet",
+        sensitivity=WORK + "unadjusted_correlations/sensitivity.parquet",
     log:
         OUT + "logs/correlations.log",
     threads: 1
@@ -64,9 +61,8 @@ rule correlations:
         mem_mb=memory(1000, 40),
         runtime=minutes(10, 0.2),
     params:
-        step=step("analyses"),
+        step=step("correlations"),
         settings=settings("correlations", "standard:correlations", "task", "seed"),
-        section="correlations",
     script:
         "step.py"
 

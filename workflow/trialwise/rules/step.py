@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 from trialwise.errors import InputError
@@ -30,15 +31,9 @@ def main(snakemake: Any) -> None:
     inputs, outputs, params, wildcards = (
         dict(part.items()) for part in (snakemake.input, snakemake.output, snakemake.params, snakemake.wildcards)
     )
-    job = Job(inputs, outputs, params, wildcards, snakemake.threads)
+    job = Job(inputs, list(map(Path, snakemake.input)), outputs, params, wildcards, snakemake.threads)
     source = snakemake.config["dataset_files"].get(job.wildcards.get("dataset"))
     try:
-        if job.params.get("check_first"):
-            # A fit first checks all of the dataset's analyses. Were that check an input, editing a test would refit;
-            # and behind an `ancient` input, Snakemake overlooks every other reason to rerun.
-            from trialwise.steps.check_analyses import check_file
-
-            check_file(job, source)
         step = importlib.import_module(f"trialwise.steps.{job.params['step'].split()[0]}")
         began = time.perf_counter()
         step.run(job)

@@ -1,38 +1,81 @@
 """Snakemake does not notice a change in imported code, so each rule has a parameter that does."""
 
+import ast
 import hashlib
 import re
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^\s*from trialwise([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_STAGE = re.compile(r"\bstudy\.(\w+)")
+_OWN_MEMBER = re.compile(r"\bself\.(\w+)")
 # Upgrading one of these can change a number.
 LIBRARIES = ["numpy", "scipy", "pandas", "jax", "nutpie", "bambi", "statsmodels", "pingouin", "matplotlib"]
+# These define `Study`, and between them import everything. Each method imports what it runs.
+STUDY_FILES = [PACKAGE / "stages.py", PACKAGE / "paper" / "results.py", PACKAGE / "study.py"]
+
+
+def _imported(code: str) -> list[Path]:
+    found = []
+    for module, names in _IMPORT.findall(code):
+        base = PACKAGE.joinpath(*module.split("."))
+        found += [base.with_suffix(".py"), base / "__init__.py"]
+        found += [base / f"{name}.py" for name in re.findall(r"\w+", names)]
+    return [path for path in found if path.is_file() and path != PACKAGE / "__init__.py"]
 
 
 @cache
 def _imports(path: Path) -> list[Path]:
-    found = []
-    for module, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
-        base = PACKAGE.joinpath(*module.split("."))
-        found += [
-            base.with_suffix(".py"),
-            base / "__init__.py",
-            *(base / f"{name}.py" for name in re.findall(r"\w+", names)),
-        ]
-    return [candidate for candidate in found if candidate.is_file()]
+    return _imported(path.read_text(encoding="utf-8"))
+
+
+@dataclass
+class _StudyCode:
+    always: list[Path]
+    """What its files import at their tops."""
+    methods: dict[str, str]
+
+
+@cache
+def _study_code() -> _StudyCode:
+    code = _StudyCode([], {})
+    for path in STUDY_FILES:
+        lines = path.read_text(encoding="utf-8").splitlines()
+        for node in ast.parse("\n".join(lines)).body:
+            if isinstance(node, ast.ImportFrom):
+                code.always += _imported(ast.unparse(node))
+            for method in node.body if isinstance(node, ast.ClassDef) else ():
+                if isinstance(method, ast.FunctionDef):
+                    code.methods[method.name] = "\n".join(lines[method.lineno - 1 : method.end_lineno])
+    return code
+
+
+@cache
+def _run_by(path: Path) -> list[Path]:
+    """The modules behind the stages that some code asks of a `study`.
+
+    A step is given the earlier stages as its inputs, so only private members are followed from there. Other code, such
+    as the robustness analysis, runs the earlier stages too.
+    """
+    methods, is_step = _study_code().methods, path.parent.name == "steps"
+    asked = list(dict.fromkeys(_STAGE.findall(path.read_text(encoding="utf-8"))))
+    for name in asked:
+        members = _OWN_MEMBER.findall(methods.get(name, ""))
+        asked += [member for member in members if member not in asked and (member.startswith("_") or not is_step)]
+    return [module for name in asked for module in _imported(methods.get(name, ""))]
 
 
 def sources(name: str) -> list[Path]:
-    """A step's module, the package's modules that it imports, directly or not, and their templates."""
+    """A step's module, the package's modules that it runs, directly or not, and their templates."""
     found = [PACKAGE / "steps" / f"{name}.py"]
     for path in found:
-        found += [other for other in dict.fromkeys(_imports(path)) if other not in found]
-    return sorted(
-        [*found, *(file for folder in {path.parent for path in found} for file in folder.glob("templates/*.html"))]
-    )
+        used = _study_code().always if path in STUDY_FILES else _imports(path) + _run_by(path)
+        found += [other for other in dict.fromkeys(used) if other not in found]
+    templates = [file for folder in {path.parent for path in found} for file in folder.glob("templates/*.html")]
+    return sorted([*found, *templates])
 
 
 @cache

@@ -11,26 +11,22 @@ from trialwise.config.dataset import Dataset
 from trialwise.config.exclusion import TrialRule
 from trialwise.config.files import find_files
 from trialwise.config.learning import rivals
-from trialwise.config.load import dataset_files, load_dataset, load_study
+from trialwise.config.load import dataset_files, load_dataset, load_project
 from trialwise.config.observers import own_file
+from trialwise.config.project import Project
 from trialwise.config.scores import Fitted
-from trialwise.config.study import Study
 from trialwise.errors import Problems, suggest
 
-TABLES = [
-    "trials",
-    "files",
-    "staircases",
-    "thresholds",
-    "sessions",
-    "runs",
-    "scores",
-    "exclusions",
-    "flow",
-    "reliability",
-    "tests",
-    "correlations",
-    "sensitivity",
+PERFORMANCE_TABLES = [f"performance/{name}" for name in ("staircases", "thresholds", "sessions", "runs")]
+EXCLUSION_TABLES = [f"exclusions/{name}" for name in ("scores", "record", "flow")]
+# The tables of every dataset: where jobs save them under work/, and their copies for people.
+WORK_TABLES = [
+    *["trials", "files", *PERFORMANCE_TABLES, *EXCLUSION_TABLES, "joined/scores"],
+    *["reliability", "tests", "correlations", "sensitivity"],
+]
+CSV_TABLES = [
+    *["files", "staircases", "thresholds", "sessions", "exclusions", "flow", "scores", "scores_everyone"],
+    *["reliability", "tests", "correlations", "sensitivity"],
 ]
 FIT_TABLES = ["effects", "participants", "curves", "points", "functions", "checks"]
 OBSERVER_TABLES = ["parameters", "fits", "comparison", "nested", "views"]
@@ -50,14 +46,14 @@ COSMETIC: dict[str, Any] = {"task": {"unit"}, "learning": {"__all__": {"compare_
 class Wiring:
     def __init__(self, config: dict[str, Any]) -> None:
         """Load and check every dataset file, so that all their problems are shown at once."""
-        study = load_study({key: value for key, value in config.items() if key != "dataset_files"})
-        self.files = dataset_files(study)
+        project = load_project({key: value for key, value in config.items() if key != "dataset_files"})
+        self.files = dataset_files(project)
         self.datasets: dict[str, Dataset] = {}
         self.raw: dict[str, list[str]] = {}
         problems = Problems()
         for name, path in self.files.items():
             with problems.gather():
-                self.datasets[name], self.raw[name] = load_dataset(path, study), []
+                self.datasets[name], self.raw[name] = load_dataset(path, project), []
                 for source in [*self.datasets[name].sources, *self.datasets[name].participants]:
                     with problems.gather(str(path)):
                         self.raw[name] += [
@@ -69,8 +65,8 @@ class Wiring:
                     if other not in self.files
                 ]
         problems.stop()
-        is_default = study.datasets == Study().datasets
-        self.index = "results/index.html" if is_default else f"results/index-{Path(study.datasets).stem}.html"
+        is_default = project.datasets == Project().datasets
+        self.index = "results/index.html" if is_default else f"results/index-{Path(project.datasets).stem}.html"
         self._dump = cache(lambda name: self.datasets[name].model_dump(mode="json", exclude=COSMETIC))
 
     def _shown(self, name: str) -> list[str]:
@@ -89,6 +85,13 @@ class Wiring:
                     found[key] = {
                         n: dump[key][n] for n, entry in getattr(dataset, key).items() if wanted(n, entry, wildcards)
                     }
+                elif section == "compared models":
+                    names = {wildcards.model, *rivals(wildcards.model, dataset.learning)}
+                    found["learning"] = {
+                        name: model.model_dump(mode="json", include={"curve", "compare_with"})
+                        for name, model in dataset.learning.items()
+                        if name in names
+                    }
                 elif section.startswith("standard:"):
                     found["standard"] = [part for part in dataset.standard if part in section]  # type: ignore[assignment]
                 else:
@@ -97,11 +100,14 @@ class Wiring:
 
         return chosen
 
-    def everything(self, *without: str, shown: bool = False) -> Callable[[Any], dict[str, str]]:
-        """All of a dataset's settings but some; with `shown`, also those of the datasets that its figures show."""
+    def everything(self, *without: str) -> Callable[[Any], str]:
+        """All of a dataset's settings but some."""
+        return lambda wildcards: self.datasets[wildcards.dataset].model_dump_json(exclude=set(without))
+
+    def of_shown_datasets(self, *without: str) -> Callable[[Any], dict[str, str]]:
+        """The same for a dataset and for each other one that its figures show."""
         return lambda wildcards: {
-            name: self.datasets[name].model_dump_json(exclude=set(without))
-            for name in (self._shown(wildcards.dataset) if shown else [wildcards.dataset])
+            name: self.datasets[name].model_dump_json(exclude=set(without)) for name in self._shown(wildcards.dataset)
         }
 
     def raw_files(self, wildcards: Any) -> dict[str, Any]:
@@ -121,14 +127,16 @@ class Wiring:
         dataset, files = self.datasets[wildcards.dataset], []
         for fit in sorted({score.fit for score in dataset.scores.values() if isinstance(score, Fitted)}):
             of_learning = [f"learning/{fit}/participants.parquet", f"learning/{fit}/about.json"]
-            files += of_learning if fit in dataset.learning else [f"observers/{fit}/parameters.parquet"]
+            of_observers = [f"observers/{fit}/{table}.parquet" for table in OBSERVER_TABLES]
+            files += of_learning if fit in dataset.learning else of_observers
         return [f"results/{wildcards.dataset}/work/{file}" for file in files]
 
     def pilot(self, wildcards: Any) -> list[str]:
         plan = self.datasets[wildcards.dataset].plan
-        return (
-            [f"results/{wildcards.dataset}/work/learning/{plan.pilot}/effects.parquet"] if plan and plan.pilot else []
-        )
+        if not (plan and plan.pilot):
+            return []
+        folder = f"results/{wildcards.dataset}/work/learning/{plan.pilot}"
+        return [f"{folder}/about.json", f"{folder}/effects.parquet"]
 
     def own_observers(self, wildcards: Any) -> list[str]:
         """The study's own observer files that a job runs."""
@@ -136,39 +144,49 @@ class Wiring:
         users = [dataset.observers[model]] if model else [group.observer for group in dataset.simulations.values()]
         return sorted({str(path) for user in users if (path := own_file(getattr(user, "family", ""))).is_file()})
 
-    def compared(self, file: str) -> Callable[[Any], list[str]]:
-        def paths(wildcards: Any) -> list[str]:
-            models = [wildcards.model, *rivals(wildcards.model, self.datasets[wildcards.dataset].learning)]
-            return [f"results/{wildcards.dataset}/work/learning/{model}/{file}" for model in models]
+    def compared(self, wildcards: Any) -> list[str]:
+        models = [wildcards.model, *rivals(wildcards.model, self.datasets[wildcards.dataset].learning)]
+        folders = [f"results/{wildcards.dataset}/work/learning/{model}" for model in models]
+        return [f"{folder}/{file}" for folder in folders for file in ("about.json", "pointwise.parquet")]
 
-        return paths
-
-    def _tables(self, name: str) -> list[str]:
-        dataset, tables = self.datasets[name], list(TABLES)
+    def _optional_tables(self, name: str) -> list[str]:
+        """The tables that depend on what a dataset names. Their copies for people have the same paths."""
+        dataset, tables = self.datasets[name], []
         for model, settings in dataset.learning.items():
-            tables += [f"learning/{model}/{t}" for t in FIT_TABLES + ["comparison"] * bool(settings.compare_with)]
+            tables += [f"learning/{model}/{table}" for table in FIT_TABLES]
+            if settings.compare_with:
+                tables.append(f"learning/{model}/comparison")
         tables += [f"observers/{observer}/{table}" for observer in dataset.observers for table in OBSERVER_TABLES]
-        tables += ["blockwise/effects"] * ("blockwise" in dataset.standard) + ["plan"] * bool(dataset.plan)
-        return tables + ["robustness", "specifications"] * bool(dataset.alternatives)
+        if "blockwise" in dataset.standard:
+            tables.append("blockwise/effects")
+        if dataset.plan:
+            tables.append("plan")
+        if dataset.alternatives:
+            tables += ["robustness", "specifications"]
+        return tables
 
-    def results(self, shown: bool = False) -> Callable[[Any], list[str]]:
-        """Every table that figures and text are made from."""
+    def _results(self, name: str) -> list[str]:
+        dataset, files = self.datasets[name], ["notes.json", "joined/shrunk.json"]
+        files += [f"learning/{model}/about.json" for model in dataset.learning]
+        if "blockwise" in dataset.standard:
+            files.append("blockwise/about.json")
+        files += [f"{table}.parquet" for table in WORK_TABLES + self._optional_tables(name)]
+        return [f"results/{name}/work/{file}" for file in files]
 
-        def of(name: str) -> list[str]:
-            tables = self._tables(name)
-            abouts = [table.removesuffix("effects") + "about.json" for table in tables if table.endswith("/effects")]
-            return [
-                f"results/{name}/work/{file}" for file in ["notes.json", *abouts, *(f"{t}.parquet" for t in tables)]
-            ]
+    def results(self, wildcards: Any) -> list[str]:
+        """Every table that a dataset's figures and text are made from."""
+        return self._results(wildcards.dataset)
 
-        return lambda w: [path for name in (self._shown(w.dataset) if shown else [w.dataset]) for path in of(name)]
+    def shown_results(self, wildcards: Any) -> list[str]:
+        """Those, and the same of each other dataset that its figures show."""
+        return [path for name in self._shown(wildcards.dataset) for path in self._results(name)]
 
     def targets(self) -> list[str]:
         """Every file that is meant for people, so that one which is deleted comes back."""
         found = [self.index]
         for name, dataset in self.datasets.items():
-            tables = [table for table in self._tables(name) if Path(table).name not in ("trials", "runs", "functions")]
-            files = ["manuscript", "figures", "report.html", "scores_everyone.csv", *(f"{t}.csv" for t in tables)]
+            optional = [table for table in self._optional_tables(name) if Path(table).name != "functions"]
+            files = ["manuscript", "figures", "report.html", *(f"{table}.csv" for table in CSV_TABLES + optional)]
             files += [f"learning/{model}/posterior.nc" for model in dataset.learning]
             found += [f"results/{name}/{file}" for file in files]
         return found

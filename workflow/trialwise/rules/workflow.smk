@@ -4,18 +4,20 @@ from trialwise.config.base import NAME_PATTERN
 from trialwise.config.load import DATASET_NAME
 from trialwise.errors import InputError
 from trialwise.rules.tracking import step
-from trialwise.rules.wiring import Wiring, memory, minutes
+from trialwise.rules.wiring import EXCLUSION_TABLES, PERFORMANCE_TABLES, Wiring, memory, minutes
 
 try:
-    study = Wiring(config)
+    wiring = Wiring(config)
 except InputError as error:
     raise SystemExit(f"{error}") from None
-config["dataset_files"] = {name: str(path) for name, path in study.files.items()}
-settings = study.settings
+config["dataset_files"] = {name: str(path) for name, path in wiring.files.items()}
+settings = wiring.settings
 
 OUT = "results/{dataset}/"
 WORK = OUT + "work/"
-TARGETS = study.targets()
+PERFORMANCE = [WORK + f"{table}.parquet" for table in PERFORMANCE_TABLES]
+EXCLUSIONS = [WORK + f"{table}.parquet" for table in EXCLUSION_TABLES]
+TARGETS = wiring.targets()
 
 
 wildcard_constraints:

@@ -1,10 +1,31 @@
 """Fitted parameters as scores."""
 
+from dataclasses import dataclass, field
+
 import pandas as pd
 
 from trialwise.config.scores import Fitted
 from trialwise.errors import InputError, listing
 from trialwise.tables import OK, slug
+
+
+@dataclass
+class Joined:
+    """The scores table, as fitted scores are added to it."""
+
+    scores: pd.DataFrame
+    shrunk: dict[str, list[str]] = field(default_factory=dict)
+    """Scores that a hierarchical model has drawn toward its predictions, each with that model's predictors."""
+
+    def add_learning(self, name: str, score: Fitted, estimates: pd.DataFrame, predictors: list[str] | None) -> None:
+        """`predictors` are those of a hierarchical model, and None for fits to each participant alone."""
+        added = fitted_scores(name, score.parameter, estimates, self.scores["participant"])
+        self.scores = self.scores.assign(**dict(added.items()))
+        if predictors is not None:
+            self.shrunk |= dict.fromkeys(added.columns, predictors)
+
+    def add_observers(self, name: str, score: Fitted, estimates: pd.DataFrame) -> None:
+        self.scores = self.scores.assign(**{name: observer_score(score, estimates, self.scores["participant"])})
 
 
 def fitted_names(name: str, units: pd.DataFrame) -> list[str]:

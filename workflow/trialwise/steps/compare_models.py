@@ -1,11 +1,7 @@
 """Compare a model with its rivals."""
 
-from pathlib import Path
-
-from trialwise.models.posterior.comparison import compare
-from trialwise.steps.job import Job, read
+from trialwise.steps.job import Job
 
 
 def run(job: Job) -> None:
-    pairs = zip(job.input["about"], job.input["pointwise"], strict=True)
-    job.write(table=compare({Path(about).parent.name: (read(about), read(pointwise)) for about, pointwise in pairs}))
+    job.write(table=job.study.comparison(job.wildcards["model"]))

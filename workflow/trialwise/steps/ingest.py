@@ -2,9 +2,14 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from trialwise.steps.job import Job
-from trialwise.trials.build import ingest
 
 
 def run(job: Job) -> None:
-    job.write(**vars(ingest(job.settings, **{name: Path(path) for name, path in job.input.items() if name != "raw"})))
+    if "downloads" in job.input:
+        job.study.download_folder = Path(job.input["downloads"])
+    if "simulated" in job.input:
+        job.study.simulated_trials = pd.read_parquet(job.input["simulated"])
+    job.write(**vars(job.study.ingested))

@@ -1,4 +1,4 @@
-"""What a step is given, and how it reads and writes."""
+"""What a step is given."""
 
 import json
 from dataclasses import dataclass
@@ -6,31 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from trialwise.config.dataset import Dataset
-from trialwise.tables import for_spreadsheets
-
-
-def read(path: str | Path) -> Any:
-    if Path(path).suffix == ".json":
-        return json.loads(Path(path).read_text(encoding="utf-8"))
-    return pd.read_parquet(path)
-
-
-def write(path: str | Path, content: Any) -> None:
-    """A table as Parquet or CSV, plain data as JSON, or text or bytes as they are."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.suffix == ".parquet":
-        content.to_parquet(path, index=False)
-    elif path.suffix == ".csv":
-        for_spreadsheets(content).to_csv(path, index=False, float_format="%.12g", lineterminator="\n")
-    elif isinstance(content, bytes):
-        path.write_bytes(content)
-    else:
-        text = json.dumps(content, indent=1, ensure_ascii=False) if path.suffix == ".json" else content
-        path.write_text(text, encoding="utf-8", newline="\n")
+from trialwise.steps.files import write
+from trialwise.steps.saved import WorkFolder, restore
+from trialwise.study import Study
 
 
 def parse_settings(text: str) -> Dataset:
@@ -45,17 +24,21 @@ def parse_settings(text: str) -> Dataset:
 @dataclass
 class Job:
     input: dict[str, Any]
+    all_inputs: list[Path]
     output: dict[str, Any]
     params: dict[str, Any]
     wildcards: dict[str, str]
     threads: int
 
-    @cached_property
-    def settings(self) -> Dataset:
-        return parse_settings(self.params["settings"])
+    def study_of(self, name: str, settings: str) -> Study:
+        """A dataset with the settings that the rule names, and with the stages that are among the job's inputs."""
+        study = Study.of(parse_settings(settings), name, threads=self.threads)
+        restore(study, WorkFolder(Path("results", name, "work"), self.all_inputs))
+        return study
 
-    def read(self, name: str) -> Any:
-        return read(self.input[name])
+    @cached_property
+    def study(self) -> Study:
+        return self.study_of(self.wildcards["dataset"], self.params["settings"])
 
     def write(self, **outputs: Any) -> None:
         """Write each output, and its copy for people if the rule has one (`<name>_csv`)."""

@@ -4,11 +4,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from trialwise.paper.report.manuscript import manuscript_files
-from trialwise.steps.evidence import results
-from trialwise.steps.job import Job, write
+from trialwise.steps.files import read_json, write
+from trialwise.steps.job import Job
 
 
 def run(job: Job) -> None:
-    captions = {sheet["name"]: sheet["caption"] for sheet in job.read("sheets")["sheets"]}
-    for name, content in manuscript_files(results(job), captions, version("trialwise")).items():
+    captions = {sheet["name"]: sheet["caption"] for sheet in read_json(job.input["sheets"])["sheets"]}
+    for name, content in manuscript_files(job.study, captions, version("trialwise")).items():
         write(Path(job.output["folder"], name), content)

@@ -1,12 +1,7 @@
 """Estimate a planned study's power."""
 
-from trialwise.planning.power import from_pilot, run_plan
-from trialwise.steps.job import Job, read
+from trialwise.steps.job import Job
 
 
 def run(job: Job) -> None:
-    plan = job.settings.plan
-    assert plan
-    for path in job.input["pilot"]:
-        plan = from_pilot(plan, read(path))
-    job.write(table=run_plan(plan, job.settings.task, job.settings.seed, job.threads))
+    job.write(table=job.study.plan)

@@ -1,33 +1,18 @@
 """Compute what each figure shows."""
 
-from functools import cache
-
 import pandas as pd
 
-from trialwise.paper.panels.sheets import named_sheets, standard_sheets
-from trialwise.steps.evidence import results
+from trialwise.paper.panels.sheets import groups_of, named_sheets, standard_sheets
 from trialwise.steps.job import Job
-from trialwise.tables import ALL
 
 
 def run(job: Job) -> None:
-    of = cache(lambda name: results(job, name))
-    sheets = {sheet.name: sheet for sheet in standard_sheets(of(None)) + named_sheets(of(None).dataset.figures, of)}
-    marks = [
-        plot.table().assign(figure=name, panel=index)
-        for name, sheet in sheets.items()
-        for index, plot in enumerate(sheet.plots)
-    ]
-    described = [
-        vars(sheet) | {"caption": sheet.full_caption(), "plots": [vars(plot) | {"marks": None} for plot in sheet.plots]}
-        for sheet in sheets.values()
-    ]
-    groups = [
-        group
-        for name in job.params["datasets"]
-        for group in of(name).evidence.scores["group"].cat.categories
-        if group != ALL
-    ]
+    shown = {name: job.study_of(name, settings) for name, settings in job.params["datasets"].items()}
+    own = shown[job.wildcards["dataset"]]
+    named = named_sheets(own.dataset.figures, lambda name: shown[name] if name else own)
+    sheets = {sheet.name: sheet for sheet in standard_sheets(own) + named}
+    groups = dict.fromkeys(group for study in shown.values() for group in groups_of(study))
     job.write(
-        sheets={"sheets": described, "groups": list(dict.fromkeys(groups))}, marks=pd.concat(marks, ignore_index=True)
+        sheets={"sheets": [sheet.described() for sheet in sheets.values()], "groups": list(groups)},
+        marks=pd.concat([sheet.marks().assign(figure=name) for name, sheet in sheets.items()], ignore_index=True),
     )

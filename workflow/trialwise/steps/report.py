@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from trialwise.paper.report.page import report
-from trialwise.steps.evidence import results
+from trialwise.steps.files import read_json
 from trialwise.steps.job import Job
 
 PACKAGES = [
@@ -28,10 +28,10 @@ PACKAGES = [
 
 
 def run(job: Job) -> None:
-    sheets = job.read("sheets")["sheets"]
+    sheets = read_json(job.input["sheets"])["sheets"]
     images = {sheet["name"]: Path(job.input["figures"], f"{sheet['name']}.png").read_bytes() for sheet in sheets}
     for sheet in sheets:
         image = Image.open(BytesIO(images[sheet["name"]]))
         sheet["width_mm"] = image.width / image.info["dpi"][0] * 25.4
     versions = {package: version(package) for package in PACKAGES} | {"Python": platform.python_version()}
-    job.write(page=report(results(job), sheets, images, versions))
+    job.write(page=report(job.study, sheets, images, versions))

@@ -1,7 +1,5 @@
 """Performance by run and by session, whatever the outcome."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -11,6 +9,7 @@ from trialwise.tables import CELL, OK, RUN, kept
 from trialwise.thresholds.fits import Z_95, fit_cells
 from trialwise.thresholds.outcome import Outcome, has_thresholds, outcome_of
 from trialwise.thresholds.pooled import PooledFit
+from trialwise.results import Performance
 from trialwise.thresholds.reversals import average_runs, has_mean, staircases
 
 THRESHOLD_COLUMNS = [
@@ -33,18 +32,6 @@ THRESHOLD_COLUMNS = [
 MOST_VARIANCE = 4
 """A fit's variance counts as at most this many times the median. A slope that is flat by chance makes it far larger."""
 SESSION_COLUMNS = ["status", "measure", "value", "bound", "pooled_fit", "variance"]
-
-
-@dataclass
-class Performance:
-    staircases: pd.DataFrame
-    thresholds: pd.DataFrame
-    sessions: pd.DataFrame
-    """A row per cell and `measure`, the dataset's outcome first: `value`, the mean `time`, and the sampling
-    `variance` of the value on the outcome's additive scale. `bound` is a `Bound` where the value is only that, and
-    `pooled_fit` marks the values that needed the pooled slope."""
-    runs: pd.DataFrame
-    """The dataset's outcome, as `value` and `bound`, for each run that has one."""
 
 
 def outcomes(trials: pd.DataFrame, task: Task) -> list[Outcome]:

@@ -1,11 +1,11 @@
 """A dataset's files to the validated trials and participants tables."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pyarrow import parquet
 
 from trialwise.config.dataset import Dataset
 from trialwise.config.files import Found, find_files
@@ -31,6 +31,7 @@ from trialwise.trials.schedule import read_schedule
 
 # Files shorter than this can be identical by chance.
 DISTINCTIVE_ROWS = 10
+SIMULATED = "the simulated trials"
 
 
 @dataclass
@@ -41,20 +42,31 @@ class Ingested:
     notes: list[str]
 
 
-def ingest(dataset: Dataset, downloads: Path = Path(), simulated: Path | None = None) -> Ingested:
-    """`simulated` is a Parquet file of trials that already have our column names."""
-    if simulated:
-        source = Source(files=[str(simulated)], columns={name: name for name in parquet.read_schema(simulated).names})
-        dataset = dataset.model_copy(update={"sources": [*dataset.sources, source]})
+def ingest(
+    dataset: Dataset,
+    downloads: Path = Path(),
+    frames: Mapping[str, pd.DataFrame] | None = None,
+    simulated: pd.DataFrame | None = None,
+) -> Ingested:
+    """`frames` are tables in memory, each under the name that a source gives as its file. `simulated` are trials that
+    already have our column names."""
+    frames = dict(frames or {})
+    if simulated is not None:
+        source = Source(files=[SIMULATED], columns={name: name for name in simulated.columns})
+        dataset, frames[SIMULATED] = dataset.model_copy(update={"sources": [*dataset.sources, source]}), simulated
     problems = Problems()
     mapped: list[Mapped] = []
     found: list[Found] = []
     for section in ("sources", "participants"):
         for number, source in enumerate(getattr(dataset, section)):
             with problems.gather(f"{section}.{number}"):
-                files = find_files(source, dataset.downloads)
-                mapped.append(map_source(source, files, downloads))
-                found += files * (section == "sources")
+                if source.files[0] in frames:
+                    files = [Found(source.files[0], fields={}, downloaded=False, pattern=0)]
+                else:
+                    files = find_files(source, dataset.downloads)
+                mapped.append(map_source(source, files, downloads, frames))
+                if section == "sources":
+                    found += files
                 _name_participants(mapped[-1], source.by if section == "participants" else ["participant"], dataset)
     problems.stop()
     tables = _one_spelling([part.rows for part in mapped], dataset.design)

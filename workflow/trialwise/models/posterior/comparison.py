@@ -1,10 +1,11 @@
 """Comparing fitted models by how well they predict sessions or trials left out."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from trialwise.models.results import Fit
 from trialwise.tables import OK
 
 COLUMNS = ["model", "curve", "parameters", "elpd", "difference", "se", "preferred", "high_pareto_k", "status"]
@@ -27,14 +28,14 @@ def _against_best(elpd: pd.DataFrame, parameters: pd.Series) -> pd.DataFrame:
     return table.assign(preferred=table.index == choice)
 
 
-def compare(fits: dict[str, tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFrame:
+def compare(fits: dict[str, Fit], curves: Mapping[str, str]) -> pd.DataFrame:
     """Each model against the best. None is preferred if any failed, or is unreliable."""
-    abouts = {name: about for name, (about, _) in fits.items()}
-    table = pd.DataFrame(abouts.values(), list(abouts)).reindex(columns=["curve", "status"])
-    if usable := {name: pointwise for name, (about, pointwise) in fits.items() if about["status"] == OK}:
+    table = pd.DataFrame({"curve": dict(curves), "status": {name: fit.status for name, fit in fits.items()}})
+    models = {name: fit.about.model for name, fit in fits.items() if fit.status == OK and fit.about.model}
+    if usable := {name: fits[name].pointwise for name in models}:
         elpd = pd.DataFrame({name: own["elpd"] for name, own in usable.items()})
         is_high = pd.DataFrame({name: own["pareto_k"] > own["pareto_limit"] for name, own in usable.items()})
-        parameters = pd.Series({name: len(abouts[name]["parameters"]) for name in usable})
+        parameters = pd.Series({name: len(model.parameters) for name, model in models.items()})
         compared, doubtful = _against_best(elpd, parameters), is_high.any(axis=1)
         stands = doubtful.mean() <= MOST_HIGH_K
         stands = stands and _against_best(elpd[~doubtful], parameters)["preferred"].equals(compared["preferred"])

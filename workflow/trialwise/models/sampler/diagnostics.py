@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 
 MAX_R_HAT, MIN_ESS = 1.01, 400
 # There are hundreds of participants' parameters, so by chance alone a few would miss the limits above.

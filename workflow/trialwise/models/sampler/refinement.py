@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 from trialwise.models.sampler.approximation import approximate
 from trialwise.models.sampler.compression import exact, log_likelihoods, smallest_layout
 from trialwise.models.sampler.coordinates import Ridge, follow_pace
@@ -33,7 +33,7 @@ class CheckedSampler:
         pilot = np.array([geometry.predictors(geometry.centre() + nudge) for nudge in nudges])
         self.layout = smallest_layout(problem, self.full, pilot, MAX_ERROR / 2 / caution)
         self.density = compile_density(problem, geometry, self.layout)
-        self.seconds, self.refined = 0.0, False
+        self.seconds, self.error, self.refined = 0.0, 0.0, False
 
     def bend(self) -> None:
         """Follow the pace from now on, however well it seemed to be known."""
@@ -43,8 +43,8 @@ class CheckedSampler:
         if isinstance(self.geometry, Ridge):
             self.density = compile_density(self.problem, self.geometry, self.layout)
 
-    def sample(self, sampler: Sampler, seed: int) -> tuple[Draws, dict[str, float]]:
-        """Draws whose likelihood is accurate, and how they came about. The second refinement is to every trial."""
+    def sample(self, sampler: Sampler, seed: int) -> Draws:
+        """Draws whose likelihood is accurate. The second refinement is to every trial."""
         problem, full = self.problem, self.full
         while True:
             draws = sample(self.density, self.geometry, sampler, seed, self.threads)
@@ -56,8 +56,8 @@ class CheckedSampler:
                 ours, truth = (log_likelihoods(layout, problem.model, checked) for layout in (self.layout, full))
                 error = float(np.std(ours - truth))
             if error <= MAX_ERROR:
-                about = {"likelihood_rows": self.layout.size, "likelihood_error": error}
-                return draws, about | {"sampling_seconds": self.seconds}
+                self.error = error
+                return draws
             log.info("the compressed likelihood is off by %.2f; refining it", error)
             self.layout = full if self.refined else smallest_layout(problem, full, checked, MAX_ERROR / 3)
             self.density, self.refined = compile_density(problem, self.geometry, self.layout), True

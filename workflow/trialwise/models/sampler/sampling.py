@@ -12,7 +12,7 @@ import numpy as np
 import nutpie
 from nutpie.compiled_pyfunc import from_pyfunc
 
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 from trialwise.models.sampler.approximation import Geometry
 from trialwise.models.sampler.compression import Layout
 from trialwise.models.terms.problem import Problem

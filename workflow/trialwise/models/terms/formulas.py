@@ -46,6 +46,10 @@ class Formula:
         return list(dict.fromkeys(self.predictors + grouped))
 
 
+def names_in(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
 def parse(text: str, columns: list[str]) -> Formula:
     simple = re.fullmatch(r"[\w\s+*:/|()-]+", text, re.ASCII) and not re.search(r"\w\s*\(", text)
     if not simple or len(text) > MAX_LENGTH or text.count("*") > MAX_PRODUCTS or "**" in text:
@@ -53,7 +57,7 @@ def parse(text: str, columns: list[str]) -> Formula:
             f'"{text}": a formula holds column names, 0, 1, + * : | and brackets, in at most {MAX_LENGTH} characters. '
             "For a function of a column, map a column or define a score."
         )
-    for name in re.findall(r"\w+", text):
+    for name in names_in(text):
         if name not in (*columns, "0", "1"):
             hint = (
                 suggest(name, columns)

@@ -13,11 +13,12 @@ from trialwise.errors import InputError, suggest
 from trialwise.expressions import find_column, measure, select, truth
 from trialwise.models.terms.coefficients import Coefficients, lay_out, scale_by_group
 from trialwise.models.terms.curves import CURVES, Parametric
-from trialwise.models.terms.formulas import is_factor, standardise
+from trialwise.models.terms.formulas import is_factor, names_in, standardise
 from trialwise.models.terms.links import LINKS, Context
 from trialwise.models.terms.model import BETWEEN_SESSIONS, STATE, Model
 from trialwise.models.terms.parameters import build_model
 from trialwise.models.terms.timing import UNIT, Moment, place_in_time
+from trialwise.scores.bounds import columns_in
 from trialwise.tables import TRAINED, kept, need
 from trialwise.thresholds.outcome import BETTER, outcome_of
 
@@ -154,11 +155,13 @@ def _check_answerable(settings: LearningModel, link_name: str, trials: pd.DataFr
 
 
 def _chosen(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
-    """The analysed participants' trials that the model is to fit, with any scores that its settings name."""
-    people = scores[scores["excluded"].isna()].set_index("participant")
-    said = settings.model_dump_json()
-    named = [name for name in people if name not in trials and name in said]
-    chosen = trials[trials["participant"].isin(people.index)].join(people[named], on="participant")
+    """The trials that the model is to fit, with any scores that its settings name."""
+    people = scores.set_index("participant")
+    expressions = [settings.time, *filter(None, [settings.where])]
+    wanted = {name.casefold() for expression in expressions for name in columns_in(expression, people)}
+    wanted |= {word.casefold() for own in settings.parameters.values() for word in names_in(own.formula or "")}
+    named = [name for name in people if name not in trials and name.casefold() in wanted]
+    chosen = trials.join(people[named], on="participant")
     if settings.where:
         chosen = select(settings.where, chosen)
     elif (chosen["role"] == TRAINED).any() and not (settings.transfer and settings.transfer.between != "group"):
@@ -201,6 +204,7 @@ def _cell_keys(settings: LearningModel, model: Model, timing: pd.DataFrame, vari
 
 
 def prepare(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame, task: Task) -> Problem:
+    """`trials` and `scores` are those of the analysed participants."""
     link_name, column = _link_and_column(settings, trials, task)
     _check_settings_apply(settings, link_name)
     kind = LINKS[link_name]

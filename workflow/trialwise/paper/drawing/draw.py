@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
-from trialwise.config.study import Style
+from trialwise.config.project import Style
 from trialwise.errors import InputError, suggest
 from trialwise.paper.drawing.marks import MARKS, Look
 

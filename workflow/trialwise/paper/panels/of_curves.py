@@ -1,12 +1,12 @@
 """The panel of performance over time."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from trialwise.config import figures as settings
-from trialwise.paper.panels.panel import NothingToShow, Plot, Results, mean_interval, pick, words
+from trialwise.models.results import Description, Fit
+from trialwise.paper.panels.panel import NothingToShow, Plot, mean_interval, pick, words
+from trialwise.paper.results import Results
 from trialwise.scores.measured import of_role
 from trialwise.scores.standard import roles_in
 from trialwise.tables import OK, TRAINED
@@ -19,7 +19,7 @@ DODGE = 0.04
 
 def sessions_of(results: Results, role: str | None, participants: pd.Series) -> tuple[pd.DataFrame, str]:
     """Some participants' sessions in a role, which is by default the first; and that role."""
-    sessions = results.read("sessions")
+    sessions = results.performance.sessions
     if sessions.empty:
         return sessions, role or TRAINED
     role = role or roles_in(sessions)[0].name
@@ -27,8 +27,8 @@ def sessions_of(results: Results, role: str | None, participants: pd.Series) -> 
     return cells[cells["participant"].isin(participants)], role
 
 
-def time_label(about: dict[str, Any]) -> str:
-    return "Trials of practice" if about.get("time", "time") == "time" else words(about["time"])
+def time_label(model: Description | None) -> str:
+    return words(model.time) if model and model.time != "time" else "Trials of practice"
 
 
 def _scored(plot: Plot, cells: pd.DataFrame, outcome: Outcome, one_person: bool, in_trials: bool) -> None:
@@ -57,7 +57,7 @@ def _scored(plot: Plot, cells: pd.DataFrame, outcome: Outcome, one_person: bool,
         plot.caption += f" Values that are only bounds ({bounds_shown}) are drawn at the bound."
 
 
-def _fitted(plot: Plot, curves: pd.DataFrame, points: pd.DataFrame, about: dict[str, Any], one_person: bool) -> None:
+def _fitted(plot: Plot, curves: pd.DataFrame, points: pd.DataFrame, model: Description, one_person: bool) -> None:
     """A model's curves, over each session's own estimate of the same quantity."""
     each, means = points[points["participant"].notna()], points[points["participant"].isna()]
     for group, own in each.groupby("group"):
@@ -68,8 +68,8 @@ def _fitted(plot: Plot, curves: pd.DataFrame, points: pd.DataFrame, about: dict[
         plot.add("band", group, x=own["time"], low=own["low"], high=own["high"])
         plot.add("line", group, x=own["time"], y=own["median"])
 
-    curve, stretch = about["curve"].replace("_", " "), "session" if about["sessions"] > 1 else "stretch of trials"
-    if about["method"] == "bayesian":
+    curve, stretch = model.curve.replace("_", " "), "session" if model.sessions > 1 else "stretch of trials"
+    if model.method == "bayesian":
         whose = "" if one_person else " for each group's average participant,"
         plot.caption += f" Curves are the fitted {curve} model{whose} on an average day, with 95% credible bands."
     elif one_person:
@@ -79,13 +79,13 @@ def _fitted(plot: Plot, curves: pd.DataFrame, points: pd.DataFrame, about: dict[
     if len(points):
         plot.caption += f" Points are the same quantity, estimated from each {stretch} alone"
         plot.caption += "." if one_person else ", as means with 95% confidence intervals; thin lines are participants."
-    if len(points) and about["link"] == "psychometric":
+    if len(points) and model.link == "psychometric":
         plot.caption += " Thresholds are with lapses factored out, so they can lie below those that are scored."
 
 
-def _fit_tables(results: Results, fit: str, roles: list[str], chosen: pd.Series | None) -> list[pd.DataFrame]:
+def _fit_tables(fit: Fit, roles: list[str], chosen: pd.Series | None) -> list[pd.DataFrame]:
     """A fit's curves and points in some roles (in all, without any), for some participants or else for the groups."""
-    curves, points = (results.fit(fit, name) for name in ("curves", "points"))
+    curves, points = fit.curves, fit.points
     if roles:
         curves, points = (table[table["role"].isin(roles)] for table in (curves, points))
     if chosen is None:
@@ -97,27 +97,28 @@ def learning_curves(panel: settings.LearningCurves, results: Results) -> Plot:
     analysed, one_person = results.evidence.scores["participant"], panel.participant is not None
     chosen = analysed
     if one_person:
-        chosen = pd.Series([pick("participant", panel.participant, results.read("scores")["participant"])])
+        chosen = pd.Series([pick("participant", panel.participant, results.joined.scores["participant"])])
     cells, role = sessions_of(results, panel.role, chosen)
     has_fit = panel.fit != "none" and (panel.fit != "default" or panel.fit in results.dataset.learning)
-    about = results.fit(panel.fit, "about") if has_fit else {}
+    fit = results.fit(panel.fit) if has_fit else None
+    model = fit.about.model if fit and fit.status == OK else None
     curves = points = pd.DataFrame(columns=["quantity"])
-    if about.get("status") == OK:
-        is_known = len(cells) or role in set(results.fit(panel.fit, "curves")["role"])
+    if fit and model:
+        is_known = len(cells) or role in set(fit.curves["role"])
         roles = [role, *cells["role"].dropna()] if is_known else []
-        curves, points = _fit_tables(results, panel.fit, roles, chosen if one_person else None)
-    measures = [*curves["quantity"], *points["quantity"], *cells["measure"], *results.read("sessions")["measure"]]
+        curves, points = _fit_tables(fit, roles, chosen if one_person else None)
+    measures = [*curves["quantity"], *points["quantity"], *cells["measure"], *results.performance.sessions["measure"]]
     quantity = pick("quantity", panel.quantity, dict.fromkeys(measures))
     curves, points = (table[table["quantity"] == quantity] for table in (curves, points))
     is_fitted = len(curves) or (one_person and len(points))
 
     measure = quantity
-    if is_fitted and quantity in ("mean", "median", "accuracy") and about["responses"][0] != "correct":
-        measure = about["responses"][0]
-    outcome = next((o for o in outcomes(results.read("trials"), results.dataset.task) if o.name == measure), None)
+    if model and is_fitted and quantity in ("mean", "median", "accuracy") and model.responses[0] != "correct":
+        measure = model.responses[0]
+    outcome = next((o for o in outcomes(results.trials, results.dataset.task) if o.name == measure), None)
     has_unit = quantity == "threshold" or (outcome and outcome == results.evidence.outcome and measure != "accuracy")
     plot = Plot(
-        xlabel=time_label(about),
+        xlabel=time_label(model),
         ylabel=results.with_unit(words(measure)) if has_unit else words(measure),
         caption=f"{words(measure)} over time.",
         yscale="log" if outcome and outcome.scale.kind == "log" else "linear",
@@ -128,11 +129,11 @@ def learning_curves(panel: settings.LearningCurves, results: Results) -> Plot:
         plot.title = words(role)
 
     cells = cells[(cells["measure"] == measure) & cells["value"].notna()]
-    if is_fitted:
-        _fitted(plot, curves, points, about, one_person)
+    if model and is_fitted:
+        _fitted(plot, curves, points, model, one_person)
     elif outcome and len(cells):
         # Beside others who have a fit, an excluded participant is drawn on the same axis.
-        in_trials = one_person and about.get("status") == OK and about["time"] == "time"
+        in_trials = one_person and model is not None and model.time == "time"
         _scored(plot, cells, outcome, one_person, in_trials)
     else:
         raise NothingToShow("No session has a usable value.")

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from trialwise.config import figures as settings
-from trialwise.paper.panels.panel import NothingToShow, Plot, Results, pick, words
+from trialwise.paper.panels.panel import NothingToShow, Plot, pick, words
+from trialwise.paper.results import Results
 from trialwise.tables import OK
 
 MOST_ROWS = 40
@@ -36,7 +37,7 @@ def _in_words(row: pd.Series) -> str:
 
 
 def _of_model(fit: str, scale: str | None, results: Results) -> Plot:
-    effects = results.fit(fit, "effects").rename(columns={"median": "estimate", "parameter": "name"})
+    effects = results.fit(fit).effects.rename(columns={"median": "estimate", "parameter": "name"})
     rows = effects[effects["is_change"] | (effects["kind"] == "transfer")]
     on_scale = {"ratios": rows["unit"].isin(RATIOS), "differences": ~rows["unit"].isin([*RATIOS, ""])}
     if scale:

@@ -5,7 +5,8 @@ import numpy as np
 from trialwise.config import figures as settings
 from trialwise.expressions import select
 from trialwise.paper.panels.of_curves import sessions_of, time_label
-from trialwise.paper.panels.panel import NothingToShow, Plot, Results, pick, words
+from trialwise.paper.panels.panel import NothingToShow, Plot, pick, words
+from trialwise.paper.results import Results
 from trialwise.psychometric import Psychometric
 from trialwise.scales import Scale
 from trialwise.tables import ALL, OK, RUN, kept
@@ -17,7 +18,7 @@ LEVEL_BINS = 8
 
 
 def psychometric(panel: settings.PsychometricFunctions, results: Results) -> Plot:
-    task, trials, fits = results.dataset.task, results.read("trials"), results.read("thresholds")
+    task, trials, fits = results.dataset.task, results.trials, results.performance.thresholds
     if not has_thresholds(trials):
         raise NothingToShow("The dataset has no levels.")
     scale = Scale(task.scale, task.harder)
@@ -59,30 +60,32 @@ def psychometric(panel: settings.PsychometricFunctions, results: Results) -> Plo
 
 
 def over_time(panel: settings.FunctionsOverTime, results: Results) -> Plot:
-    about, functions = results.fit(panel.fit, "about"), results.fit(panel.fit, "functions")
+    model, functions = results.fit(panel.fit).about.model, results.fit(panel.fit).functions
+    if model is None:
+        raise NothingToShow("The model was not fitted.")
     functions = functions[
         functions["group"] == pick("fitted psychometric function", panel.group, functions["group"].unique())
     ]
     functions = functions[functions["role"] == functions["role"].iloc[0]]
-    is_choice = about["link"] == "choice"
+    is_choice = model.link == "choice"
     plot = Plot(
         results.with_unit("Level"),
         "Proportion of response 1" if is_choice else "Proportion correct",
-        colour_label=time_label(about),
+        colour_label=time_label(model),
     )
     plot.xscale = "log" if results.dataset.task.scale == "log" and not is_choice else "linear"
     plot.add("gradient", x=functions["level"], y=functions["probability"], low=functions["time"])
     group = functions["group"].iloc[0]
     plot.title = "" if group == ALL else f"Group {group}" if group.isdigit() else group
     plot.caption = (
-        f"The psychometric function of the {about['curve'].replace('_', ' ')} model at evenly spaced times, averaged"
+        f"The psychometric function of the {model.curve.replace('_', ' ')} model at evenly spaced times, averaged"
         " over participants."
     )
     return plot
 
 
 def staircases(panel: settings.StaircaseTraces, results: Results) -> Plot:
-    task, trials = results.dataset.task, results.read("trials")
+    task, trials = results.dataset.task, results.trials
     if not task.staircase:
         raise NothingToShow("The task has no staircase.")
     trials = trials.dropna(subset="level")
@@ -115,7 +118,7 @@ def staircases(panel: settings.StaircaseTraces, results: Results) -> Plot:
 
 
 def predictive_check(panel: settings.PredictiveCheck, results: Results) -> Plot:
-    checks = results.fit(panel.fit, "checks")
+    checks = results.fit(panel.fit).checks
     checks = checks[checks["by"] == panel.by]
     checks = checks[checks["check"] == (check := pick("predictive check", panel.check, checks["check"].unique()))]
     plot = Plot(f"Trials binned by {panel.by}", words(check), xticks=[str(number) for number in checks["bin"]])
@@ -129,9 +132,9 @@ def predictive_check(panel: settings.PredictiveCheck, results: Results) -> Plot:
 
 
 def _model_comparison(name: str, results: Results) -> Plot:
-    if not results.fit(name, "about") or not results.dataset.learning[name].compare_with:
+    if not results.dataset.learning[name].compare_with:
         raise NothingToShow("The model has no `compare_with`.")
-    table = results.fit(name, "comparison").dropna(subset="elpd")
+    table = results.comparison(name).dropna(subset="elpd")
     labels = [
         words(row.curve if row.model.startswith(name) else row.model) + " *" * row.preferred
         for row in table.itertuples()
@@ -150,7 +153,7 @@ def _model_comparison(name: str, results: Results) -> Plot:
 def of_fit(panel: settings.OfFit, results: Results) -> Plot:
     if panel.panel == "model_comparison":
         return _model_comparison(panel.fit, results)
-    effects = results.fit(panel.fit, "effects")
+    effects = results.fit(panel.fit).effects
     effects = effects[(effects["term"] == "population") & effects["prior_low"].notna()]
     if effects["median"].isna().all():
         raise NothingToShow("The fit has no posterior.")

@@ -4,7 +4,8 @@ import numpy as np
 
 from trialwise.config import figures as settings
 from trialwise.errors import InputError
-from trialwise.paper.panels.panel import NothingToShow, Plot, Results, pick, words
+from trialwise.paper.panels.panel import NothingToShow, Plot, pick, words
+from trialwise.paper.results import Results
 
 PLANNED = {
     "power": ("Power", 0.8),
@@ -17,7 +18,7 @@ PLANNED = {
 def observer(panel: settings.OfObserver, results: Results) -> Plot:
     name = pick("observer", panel.observer, results.dataset.observers)
     if panel.panel == "observer_comparison":
-        table = results.read(f"observers/{name}/comparison").dropna(subset="protected_exceedance")
+        table = results.family_fit(name).comparison.dropna(subset="protected_exceedance")
         if len(table) < 2:
             raise NothingToShow("There are no models to compare.")
         plot = Plot("Probability", yticks=list(map(words, table["model"])), rows=len(table))
@@ -36,7 +37,7 @@ def observer(panel: settings.OfObserver, results: Results) -> Plot:
             " follow it."
         )
         return plot
-    views = results.read(f"observers/{name}/views").dropna(subset="y")
+    views = results.family_fit(name).views.dropna(subset="y")
     views = views[views["view"] == (view := pick("view", panel.view, views["view"].unique()))]
     scale = "log" if views["log_axes"].any() else "linear"
     plot = Plot(views["xlabel"].iloc[0], words(view), xscale=scale, yscale=scale)
@@ -53,7 +54,7 @@ def plan(panel: settings.OfPlan, results: Results) -> Plot:
         raise InputError("this dataset has no `plan`.")
     label, target = PLANNED[panel.quantity]
     plot = Plot("Participants per group", label, simulated=True)
-    for analysis, own in results.read("plan").groupby("analysis"):
+    for analysis, own in results.plan.groupby("analysis"):
         y, reach = own[panel.quantity], 1.96 * own[f"{panel.quantity}_error"]
         plot.add("line", words(analysis), x=own["per_group"], y=y)
         plot.add("estimates", words(analysis), x=own["per_group"], y=y, low=y - reach, high=y + reach)

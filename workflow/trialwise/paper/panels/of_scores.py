@@ -11,7 +11,8 @@ from trialwise.inference.bounded import for_means
 from trialwise.inference.correlations import pair, rectified_fit
 from trialwise.inference.result import CannotRun
 from trialwise.inference.sample import factor
-from trialwise.paper.panels.panel import NothingToShow, Plot, Results, mean_interval, pick, words
+from trialwise.paper.panels.panel import NothingToShow, Plot, mean_interval, pick, words
+from trialwise.paper.results import Results
 from trialwise.scores.bounds import measure_bounded
 from trialwise.tables import OK
 
@@ -178,7 +179,7 @@ def of_analysis(panel: settings.OfAnalysis, results: Results) -> Plot:
     name = pick("analysis", panel.analysis, results.analyses["name"])
     if panel.panel == "specification_curve" and not results.dataset.alternatives:
         raise InputError("a specification curve needs `alternatives`.")
-    table = results.read("sensitivity" if panel.panel == "sensitivity" else "specifications")
+    table = results.sensitivity if panel.panel == "sensitivity" else results.specifications
     table = table[table["name"] == name]
     rows = table[table["term"] == (term := pick("result to show", panel.term, table["term"].unique()))]
     if panel.panel == "specification_curve":
@@ -196,7 +197,7 @@ def of_analysis(panel: settings.OfAnalysis, results: Results) -> Plot:
 
 
 def flow(_: settings.Flow, results: Results) -> Plot:
-    stages = list(results.read("flow").groupby("stage", sort=False))
+    stages = list(results.exclusions.flow.groupby("stage", sort=False))
     groups = len(stages[0][1])
     by_group = 1 < groups <= 12
     lines = 2.5 + groups * by_group

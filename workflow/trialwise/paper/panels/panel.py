@@ -1,7 +1,6 @@
 """A panel, ready to plot: marks in a table, and the words around them."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from trialwise.config.dataset import Dataset
 from trialwise.errors import InputError, suggest
 from trialwise.expressions import find_column
-from trialwise.inference.result import Evidence
 from trialwise.tables import ALL
 
 MARK_COLUMNS = ["mark", "series", "item", "x", "y", "low", "high", "text"]
@@ -54,32 +51,6 @@ class Plot:
 
 class NothingToShow(Exception):
     """A panel's analysis gave no result. A standard figure leaves the panel out, and a named one says why."""
-
-
-@dataclass
-class Results:
-    """One dataset's settings and results."""
-
-    name: str
-    dataset: Dataset
-    read: Callable[[str], Any]
-    """Gives a table or plain data by its name under `work/`."""
-    evidence: Evidence
-    """Of the analysed participants."""
-
-    @property
-    def analyses(self) -> pd.DataFrame:
-        return pd.concat([self.read("tests"), self.read("correlations")], ignore_index=True)
-
-    def fit(self, name: str, table: str) -> Any:
-        if name not in self.dataset.learning:
-            raise InputError(f'there is no model "{name}". {suggest(name, self.dataset.learning)}')
-        return self.read(f"learning/{name}/{table}")
-
-    def with_unit(self, text: str) -> str:
-        return (
-            f"{text} ({unit})" if (unit := self.dataset.task.unit or "dB" * (self.dataset.task.scale == "db")) else text
-        )
 
 
 def pick(what: str, name: str | None, choices: Any) -> str:

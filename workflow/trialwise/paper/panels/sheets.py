@@ -6,6 +6,7 @@ from itertools import batched
 from string import ascii_uppercase
 from typing import Any
 
+import pandas as pd
 from pydantic import TypeAdapter
 
 from trialwise.config import figures as settings
@@ -14,8 +15,10 @@ from trialwise.errors import Problems
 from trialwise.inference.linear import cell_formulas
 from trialwise.inference.run import with_standard
 from trialwise.paper.panels import of_curves, of_effects, of_learning, of_models, of_scores
-from trialwise.paper.panels.panel import NothingToShow, Plot, Results, words
+from trialwise.paper.panels.panel import NothingToShow, Plot, words
+from trialwise.paper.results import Results
 from trialwise.scores.standard import roles_in
+from trialwise.tables import ALL, OK
 
 PANELS: dict[type, Callable[[Any, Results], Plot]] = {
     settings.LearningCurves: of_curves.learning_curves,
@@ -60,6 +63,20 @@ class Sheet:
         return " ".join(
             filter(None, [self.caption, *parts, "Simulated data." * any(plot.simulated for plot in self.plots)])
         )
+
+    def described(self) -> dict[str, Any]:
+        """As plain data, without its marks."""
+        plots = [vars(plot) | {"marks": None} for plot in self.plots]
+        return vars(self) | {"caption": self.full_caption(), "plots": plots}
+
+    def marks(self) -> pd.DataFrame:
+        """Those of every panel, with `panel` counting from 0."""
+        return pd.concat([plot.table().assign(panel=index) for index, plot in enumerate(self.plots)], ignore_index=True)
+
+
+def groups_of(results: Results) -> list[str]:
+    """The dataset's groups, in the order in which they get their colours."""
+    return [group for group in results.evidence.scores["group"].cat.categories if group != ALL]
 
 
 def _plot(panel: Any, results: Results) -> Plot:
@@ -118,7 +135,7 @@ def _standard(results: Results) -> list[tuple[Sheet, list[dict[str, Any]]]]:
     for role in (role for role in roles if role.is_main and "correlations" in dataset.standard):
         x, y = (role.trained.change, role.change) if role.is_transfer else (role.score("initial"), role.change)
         scatters.insert(0, {"panel": "scatter", "x": x, "y": y, "title": "Raw scores, which share noise"})
-    with_bayes = results.read("sensitivity").drop_duplicates(["name", "term"])
+    with_bayes = results.sensitivity.drop_duplicates(["name", "term"])
     sheets: list[tuple[Sheet, list[dict[str, Any]]]] = [
         (Sheet("flow", "exclusions", ""), [{"panel": "flow", "span": 2}]),
         (Sheet("learning_curves", "performance", "", columns=min(len(curves), 2) or 1), curves),
@@ -140,7 +157,7 @@ def _standard(results: Results) -> list[tuple[Sheet, list[dict[str, Any]]]]:
         ),
     ]
     if dataset.alternatives:
-        summary = results.read("robustness").sort_values("holds", kind="stable").head(3)
+        summary = results.robustness.sort_values("holds", kind="stable").head(3)
         panels = [
             {"panel": "specification_curve", "analysis": row.name, "term": row.term} for row in summary.itertuples()
         ]
@@ -157,12 +174,10 @@ def _standard(results: Results) -> list[tuple[Sheet, list[dict[str, Any]]]]:
             )
         )
     for name in (name for name, model in dataset.learning.items() if not model.lenient):
-        about, checks = results.fit(name, "about"), results.fit(name, "checks").drop_duplicates(["check", "by"])
-        panels = [
-            {"panel": "learning_curves", "quantity": quantity}
-            for quantity in about.get("changes", [])
-            if about["status"] == "ok"
-        ]
+        fitted = results.fit(name)
+        changes = fitted.about.model.changes if fitted.about.model and fitted.status == OK else []
+        panels = [{"panel": "learning_curves", "quantity": quantity} for quantity in changes]
+        checks = fitted.checks.drop_duplicates(["check", "by"])
         panels += [{"panel": "psychometric_over_time"}]
         panels += [{"panel": "predictive_check", "check": row.check, "by": row.by} for row in checks.itertuples()]
         panels += [{"panel": "prior_and_posterior"}, {"panel": "model_comparison"}]
@@ -170,9 +185,7 @@ def _standard(results: Results) -> list[tuple[Sheet, list[dict[str, Any]]]]:
         panels = [{"panel": "forest", "fit": name, "scale": scale, "span": 2} for scale in ("ratios", "differences")]
         sheets.append((Sheet(f"model_{name}_effects", f"learning/{name}", ""), panels))
     for name in dataset.observers:
-        panels = [
-            {"panel": "observer", "view": view} for view in results.read(f"observers/{name}/views")["view"].unique()
-        ]
+        panels = [{"panel": "observer", "view": view} for view in results.family_fit(name).views["view"].unique()]
         panels = [panel | {"observer": name} for panel in [*panels, {"panel": "observer_comparison"}]]
         sheets.append((Sheet(f"observer_{name}", f"observers/{name}", "", columns=2), panels))
     if dataset.plan:
@@ -182,7 +195,7 @@ def _standard(results: Results) -> list[tuple[Sheet, list[dict[str, Any]]]]:
                 [{"panel": "plan", "quantity": name} for name in of_models.PLANNED],
             )
         )
-    pages = list(batched(results.read("scores")["participant"], PARTICIPANTS_PER_PAGE, strict=False))
+    pages = list(batched(results.joined.scores["participant"], PARTICIPANTS_PER_PAGE, strict=False))
     shown = {"role": main[0]} if main else {}
     if main or "default" in dataset.learning:
         for number, page in enumerate(pages, 1):

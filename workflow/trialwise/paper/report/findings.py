@@ -3,10 +3,10 @@
 import pandas as pd
 
 from trialwise.config.task import Reversals
-from trialwise.paper.panels.panel import Results
 from trialwise.paper.report import apa
 from trialwise.paper.report.model_results import model_attention, model_findings
 from trialwise.paper.report.text import Rich, join, rich
+from trialwise.paper.results import Results
 from trialwise.tables import OK
 from trialwise.thresholds.reversals import has_mean
 
@@ -22,14 +22,12 @@ def findings(results: Results) -> list[Rich]:
         sentences.append(rich("The tables below hold {} more.", len(table) - MOST_FINDINGS))
     for name, model in results.dataset.learning.items():
         if not model.lenient:
-            sentences += model_findings(name, results.fit(name, "about"), results.fit(name, "effects"))
-        if model.compare_with and (comparison := results.fit(name, "comparison"))["preferred"].any():
+            sentences += model_findings(name, results.fit(name))
+        if model.compare_with and (comparison := results.comparison(name))["preferred"].any():
             best = comparison["model"][comparison["preferred"]].iloc[0]
             sentences.append(rich("Of {} and its rivals, {} is the simplest that predicts as well as any.", name, best))
     for name in results.dataset.observers:
-        for best in (
-            results.read(f"observers/{name}/comparison").nlargest(1, "protected_exceedance").dropna().itertuples()
-        ):
+        for best in results.family_fit(name).comparison.nlargest(1, "protected_exceedance").dropna().itertuples():
             sentences.append(
                 rich(
                     "Among the observers of {}, {} is the likeliest to be the commonest (protected exceedance"
@@ -41,7 +39,7 @@ def findings(results: Results) -> list[Rich]:
                     best.participants,
                 )
             )
-    for row in results.read("plan").drop_duplicates("analysis").itertuples() if results.dataset.plan else ():
+    for row in results.plan.drop_duplicates("analysis").itertuples() if results.dataset.plan else ():
         needed = (
             "a sample outside the planned sizes"
             if pd.isna(row.needed_for_80_percent)
@@ -113,7 +111,7 @@ def _of_analyses(table: pd.DataFrame) -> list[Rich]:
 
 
 def _of_performance(results: Results) -> list[Rich]:
-    sessions, stairs = results.evidence.sessions, results.read("staircases")
+    sessions, stairs = results.evidence.sessions, results.performance.staircases
     stairs = stairs[stairs["participant"].isin(sessions["participant"])]
     notes = []
     if strays := stairs["off_track"].sum():
@@ -143,10 +141,10 @@ def _of_performance(results: Results) -> list[Rich]:
 
 def attention(results: Results) -> list[Rich]:
     dataset = results.dataset
-    notes = [rich("{}", note) for note in results.read("notes")]
+    notes = [rich("{}", note) for note in results.notes]
     notes += _of_performance(results)
     notes += _of_analyses(results.analyses)
-    reliability = results.read("reliability")
+    reliability = results.reliability
     used = (
         reliability["score"]
         .map(lambda score: results.analyses["quantity"].str.contains(rf"\b{score}\b").any())
@@ -160,11 +158,11 @@ def attention(results: Results) -> list[Rich]:
     notes += model_attention(results)
     for name in dataset.observers:
         notes += _statuses(
-            results.read(f"observers/{name}/fits"), f"fits of {name}", "leave their participants out of the comparison"
+            results.family_fit(name).fits, f"fits of {name}", "leave their participants out of the comparison"
         )
         parameters, best = (
-            results.read(f"observers/{name}/parameters"),
-            results.read(f"observers/{name}/comparison").nlargest(1, "best_for")["model"],
+            results.family_fit(name).parameters,
+            results.family_fit(name).comparison.nlargest(1, "best_for")["model"],
         )
         vague = (
             (parameters["status"] == "not_identified")[parameters["model"].isin(best)]
@@ -181,9 +179,9 @@ def attention(results: Results) -> list[Rich]:
             )
             for parameter, share in vague[vague > 0.25].items()
         ]
-    if "blockwise" in dataset.standard and (about := results.read("blockwise/about"))["status"] != OK:
-        notes.append(rich("The block-wise model has no estimates. {}", about["note"]))
-    if dataset.alternatives and len(fragile := results.read("robustness").query("not holds")):
+    if "blockwise" in dataset.standard and (about := results.blockwise.about).status != OK:
+        notes.append(rich("The block-wise model has no estimates. {}", about.note))
+    if dataset.alternatives and len(fragile := results.robustness.query("not holds")):
         notes.append(
             rich(
                 "The conclusion or the strength of evidence changes under some alternatives for {}.",

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import pandas as pd
 import yaml
 
-from trialwise.paper.panels.panel import Results
 from trialwise.paper.report import apa, formats
 from trialwise.paper.report.methods import methods
 from trialwise.paper.report.model_results import effect_fields, effects_table
 from trialwise.paper.report.references import WORKS
 from trialwise.paper.report.text import Block, Heading, Rich, Table, rich
+from trialwise.paper.results import Results
 from trialwise.tables import slug
 
 MACRO = r"""\providecommand{\result}[1]{\ifcsname trialwise:\detokenize{#1}\endcsname
@@ -21,17 +21,16 @@ MACRO = r"""\providecommand{\result}[1]{\ifcsname trialwise:\detokenize{#1}\endc
 
 
 def effects_by_model(results: Results) -> dict[str, pd.DataFrame]:
-    models = {
-        name: results.fit(name, "effects") for name, model in results.dataset.learning.items() if not model.lenient
-    }
-    models |= {"blockwise": results.read("blockwise/effects")} if "blockwise" in results.dataset.standard else {}
+    models = {name: results.fit(name).effects for name, model in results.dataset.learning.items() if not model.lenient}
+    models |= {"blockwise": results.blockwise.effects} if "blockwise" in results.dataset.standard else {}
     return {name: effects for name, effects in models.items() if len(effects)}
 
 
 def tables(results: Results) -> dict[str, Table]:
     label = " Simulated data." * results.dataset.simulated
     found = {
-        name: apa.results_table(f"{name.title()}.{label}", results.read(name)) for name in ("tests", "correlations")
+        "tests": apa.results_table(f"Tests.{label}", results.tests),
+        "correlations": apa.results_table(f"Correlations.{label}", results.correlations),
     }
     found |= {
         f"model_{name}": effects_table(f"Model {name}.{label}", effects)
@@ -42,9 +41,9 @@ def tables(results: Results) -> dict[str, Table]:
 
 def _values(results: Results, captions: dict[str, str]) -> Iterator[tuple[list[str], dict[str, Rich]]]:
     counts = {
-        "recruited": results.read("scores"),
+        "recruited": results.joined.scores,
         "analysed": results.evidence.scores,
-        "trials": results.read("trials"),
+        "trials": results.trials,
     }
     yield ["n"], {name: rich("{:,}", len(table)) for name, table in counts.items()}
     yield ["caption"], {name: rich("{}", caption) for name, caption in captions.items()}

@@ -6,10 +6,10 @@ from trialwise.config import exclusion as rules
 from trialwise.config import scores as scoring
 from trialwise.config.task import PsychometricFit, Reversals, Task, ThresholdMethod
 from trialwise.inference.bounded import Treatment
-from trialwise.paper.panels.panel import Results
 from trialwise.paper.report.model_methods import learning_model, listed, observer_models, plain, simulations
 from trialwise.paper.report.statistics_methods import exclusion_rule, statistics
 from trialwise.paper.report.text import Block, Heading, Rich, join, rich
+from trialwise.paper.results import Results
 from trialwise.scores.bounds import LOWER
 from trialwise.scores.standard import roles_in
 from trialwise.tables import OK, TRAINED
@@ -68,7 +68,7 @@ def _analysed(results: Results) -> list[Rich]:
 
 
 def _sample(results: Results) -> Rich:
-    dataset, trials, scores = results.dataset, results.read("trials"), results.read("scores")
+    dataset, trials, scores = results.dataset, results.trials, results.joined.scores
     sentences = [rich("The data are simulated.")] if dataset.simulated else []
     extent = f", with {len(trials):,} trials in {_counted(trials['session'].nunique(), 'session')}"
     sentences.append(rich("There were {} participants{}.", len(scores), extent if len(trials) else ""))
@@ -114,9 +114,9 @@ def _reversals(results: Results, method: Reversals) -> Rich:
             ),
         )
     ]
-    if results.read("trials")["excluded"].notna().any():
+    if results.trials["excluded"].notna().any():
         sentences.append(rich("Excluded trials stayed in the replay, but reversals on them were not averaged."))
-    stairs = results.read("staircases")
+    stairs = results.performance.staircases
     if strays := stairs["off_track"].sum():
         sentences.append(rich("We left {} off the staircases' tracks out of the replay.", _counted(strays, "trial")))
     analysed = stairs[stairs["participant"].isin(results.evidence.scores["participant"])]
@@ -181,7 +181,7 @@ def _performance(results: Results) -> Rich:
     if outcome.name != "threshold":
         summary = f"mean {plain(outcome.name)}"
         if outcome.name == "rt":
-            is_scored = "correct" in results.read("trials")
+            is_scored = "correct" in results.trials
             summary = "median response time of correct answers" if is_scored else "median response time"
         return rich("Performance in each session and condition was the {}.", summary)
     method = results.dataset.thresholds[task.threshold or ""]
@@ -303,19 +303,17 @@ def _bounds(results: Results) -> Rich:
 def methods(results: Results, version: str) -> list[Block]:
     dataset = results.dataset
     models = [
-        learning_model(
-            name, results.fit(name, "about"), results.fit(name, "comparison") if model.compare_with else None
-        )
+        learning_model(name, results.fit(name).about, results.comparison(name) if model.compare_with else None)
         for name, model in dataset.learning.items()
         if not model.lenient
     ]
-    if "blockwise" in dataset.standard and (about := results.read("blockwise/about"))["status"] == OK:
+    if "blockwise" in dataset.standard and (about := results.blockwise.about).status == OK and about.blockwise:
         models.append(
             rich(
                 "Sessions were also fitted by a linear mixed model with Bambi [@capretto2022]. Each group had its own"
                 " session means and SDs, bounds were censored values, and the random effects were {}, where change"
                 " was linear in log session.",
-                listed(about["random"]),
+                listed(about.blockwise.random_effects),
             )
         )
     sections: dict[str, list[Rich]] = {

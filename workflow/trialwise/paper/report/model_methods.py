@@ -4,9 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from trialwise.paper.panels.panel import Results
+from trialwise.models.results import About, Description
 from trialwise.paper.report.apa import number
 from trialwise.paper.report.text import Rich, join, rich
+from trialwise.paper.results import Results
 
 LINKS = {
     "psychometric": "Each answer followed a {} psychometric function of the level",
@@ -25,88 +26,91 @@ def listed(items: Any) -> Rich:
     return join(list(items), ", ", " and ")
 
 
-def _design(about: dict[str, Any]) -> list[Rich]:
+def _design(model: Description) -> list[Rich]:
     """Which trials were fitted, and how the curve runs through the sessions."""
     sentences = []
-    if about["where"]:
-        sentences.append(rich("Only trials for which {} held were fitted.", about["where"]))
-    if about["change_name"] == "change":
+    if model.where:
+        sentences.append(rich("Only trials for which {} held were fitted.", model.where))
+    if not model.is_learning:
         sentences.append(rich("Neither direction counted as better, so change is end minus start."))
-    if about["components"]:
-        sentences.append(rich("Sessions added {}, which *end* includes.", listed(about["components"])))
-    if about["training_has_gaps"]:
+    if model.components:
+        sentences.append(rich("Sessions added {}, which *end* includes.", listed(model.components)))
+    if model.training_has_gaps:
         sentences.append(rich("Part of the change could come between sessions, and the rest from trial to trial."))
-    if about["has_tests_only"]:
+    if model.has_tests_only:
         sentences.append(rich("Where there were tests but no training, *end* is the value on the last test trial."))
     return sentences
 
 
-def learning_model(name: str, about: dict[str, Any], rivals: pd.DataFrame | None) -> Rich:
-    if "link" not in about:
-        return rich("Model {} was not fitted. {}", name, about["note"])
-    link = LINKS.get(about["link"], f"Each response had a {about['link']} distribution{{}}")
-    time = "trials" if about["time"] == "time" else about["time"]
-    end = "the asymptote" if about["end_at"] == "asymptote" else f"the value at {number(about['end_at'], 4)} {time}"
+def learning_model(name: str, about: About, rivals: pd.DataFrame | None) -> Rich:
+    model, sampling = about.model, about.sampling
+    if model is None:
+        return rich("Model {} was not fitted. {}", name, about.note)
+    link = LINKS.get(model.link, f"Each response had a {model.link} distribution{{}}")
+    time = "trials" if model.time == "time" else model.time
+    end = "the asymptote" if model.end_at == "asymptote" else f"the value at {number(float(model.end_at), 4)} {time}"
     sentences = [
         rich(
             "Model {} was fitted to {:,} trials of {} participants, in continuous time [@kattner2017].",
             name,
-            about["trials"],
-            about["participants"],
+            model.trials,
+            model.participants,
         ),
         rich(
             link + ", and its {} followed the {} curve over {}; *end* is {}.",
-            plain(about["function"] or ""),
-            listed(map(plain, about["changes"])),
-            plain(about["curve"]),
+            plain(model.function or ""),
+            listed(map(plain, model.changes)),
+            plain(model.curve),
             time,
             end,
         ),
-        *_design(about),
+        *_design(model),
         (
-            rich("Fixed values were {}.", listed(f"{key} = {number(value)}" for key, value in about["fixed"].items()))
-            if about["fixed"]
+            rich("Fixed values were {}.", listed(f"{key} = {number(value)}" for key, value in model.fixed.items()))
+            if model.fixed
             else ""
         ),
     ]
-    if about["method"] != "bayesian":
+    if sampling is None:
         return join(
             [
                 *sentences,
                 rich(
                     "Each participant and condition was fitted alone by maximum likelihood, with symmetric"
                     " intervals from {} weighted bootstrap resamples{}.",
-                    about["resamples"],
-                    ", which also gave each session a good or bad day" if about["has_days"] else "",
+                    about.resamples,
+                    ", which also gave each session a good or bad day" if model.has_days else "",
                 ),
             ]
         )
     formulas: dict[str, list[str]] = {}
     priors = []
-    for parameter, own in about["parameters"].items():
-        formulas.setdefault(own["formula"], []).append(parameter)
+    for parameter, own in model.parameters.items():
+        formulas.setdefault(own.formula, []).append(parameter)
         priors.append(
-            f"{parameter} {number(own['median'])} ({own['scale']};"
-            f" {', '.join(number(own[key], 2) for key in ('spread', 'effects', 'sd'))})"
+            f"{parameter} {number(own.median)} ({own.scale};"
+            f" {', '.join(number(width, 2) for width in (own.spread, own.effects, own.sd))})"
         )
-    sampler = about["sampler"]
     sentences += [
         rich(
             "The formulas were {}.",
             join([rich("{} for {}", formula, listed(names)) for formula, names in formulas.items()], "; "),
         ),
         (
-            rich("Participants varied in start and in {}, whose SD took the prior given for end.", about["change_name"])
-            if about["varies_in_learning"]
+            rich(
+                "Participants varied in start and in {}, whose SD took the prior given for end.",
+                "learning" if model.is_learning else "change",
+            )
+            if model.varies_in_learning
             else ""
         ),
-        rich("These SDs could differ between groups.") if about["groups_vary"] else "",
+        rich("These SDs could differ between groups.") if model.groups_vary else "",
         (
             rich(
                 "Participants' {} were correlated, with an LKJ(2) prior.",
-                listed(dict.fromkeys(label.split(":")[0] for label in about["correlated"])),
+                listed(model.correlated),
             )
-            if about["correlated"]
+            if model.correlated
             else ""
         ),
         rich(
@@ -117,24 +121,28 @@ def learning_model(name: str, about: dict[str, Any], rivals: pd.DataFrame | None
         rich(
             "We ran {} chains of the No-U-Turn sampler [@hoffman2014] for {} warm-up and {} kept iterations; the"
             " largest R-hat was {:.3f} and the lowest bulk effective sample size {:.0f}, with {} divergences.",
-            *(sampler[key] for key in ("chains", "warmup", "draws")),
-            *(about[key] for key in ("r_hat", "ess_bulk", "divergences")),
+            sampling.sampler.chains,
+            sampling.sampler.warmup,
+            sampling.sampler.draws,
+            sampling.r_hat,
+            sampling.ess_bulk,
+            sampling.divergences,
         ),
         (
             rich(
                 "The likelihood was interpolated, and checked against the exact one (error SD {:.2f} log units).",
-                about["likelihood_error"],
+                sampling.likelihood_error,
             )
-            if about["likelihood_error"]
+            if sampling.likelihood_error
             else ""
         ),
         rich("Bayes factors are Savage-Dickey ratios, and those above 1,000 are given as that bound."),
-        rich("{}", about["note"]) if about["note"] else "",
+        rich("{}", about.note) if about.note else "",
         (
             rich(
                 "Models ({}) were compared by cross-validation, leaving out one {} at a time [@vehtari2017].",
                 listed(rivals["model"]),
-                "session of one participant" if about["has_days"] else "trial",
+                "session of one participant" if model.has_days else "trial",
             )
             if rivals is not None
             else ""
@@ -149,7 +157,7 @@ def observer_models(results: Results, name: str) -> Rich:
         "compared by AIC, BIC, the likelihood of odd trials under the fit to even ones and the reverse, and protected "
         "exceedance probabilities from BIC [@rigoux2014].",
         plain(results.dataset.observers[name].family),
-        listed(results.read(f"observers/{name}/comparison")["model"]),
+        listed(results.family_fit(name).comparison["model"]),
     )
 
 
@@ -175,7 +183,7 @@ def simulations(results: Results) -> list[Rich]:
             " to each participant's {} block thresholds, and compared the groups by Welch's test.",
             plan.studies,
             listed(map(str, plan.sizes)),
-            number(results.read("plan")["ratio"].iloc[0]),
+            number(results.plan["ratio"].iloc[0]),
             plain(plan.effect),
             plan.procedure.sessions,
         ),

@@ -5,9 +5,10 @@ from typing import Any
 import pandas as pd
 
 from trialwise.config.scores import Fitted
-from trialwise.paper.panels.panel import Results
+from trialwise.models.results import Description, Fit
 from trialwise.paper.report.apa import bayes_factor, number
 from trialwise.paper.report.text import Rich, Table, join, rich
+from trialwise.paper.results import Results
 from trialwise.tables import OK
 
 
@@ -40,14 +41,17 @@ def effects_table(caption: str, effects: pd.DataFrame) -> Table:
     return Table(caption, list(map(rich, header)), rows, [0.15, 0.26, 0.23, 0.11, 0.12, 0.13])
 
 
-def _quantity(about: dict) -> str:
-    name, column = about["changes"][0], about["responses"][0]
+def _quantity(model: Description) -> str:
+    name, column = model.changes[0], model.responses[0]
     if name == "accuracy" and column != "correct":
         return f"share of {column}"
     return name.replace("_", " ")
 
 
-def model_findings(name: str, about: dict, effects: pd.DataFrame) -> list[Rich]:
+def model_findings(name: str, fit: Fit) -> list[Rich]:
+    effects, model = fit.effects, fit.about.model
+    if model is None:
+        return []
     values = effects[(effects["kind"] == "value") & (effects["status"] == OK)].set_index(["term", "parameter"])
     terms = [term for term in values.index.unique("term") if {"start", "end"} <= set(values.loc[term].index)]
     sentences = []
@@ -62,7 +66,7 @@ def model_findings(name: str, about: dict, effects: pd.DataFrame) -> list[Rich]:
             rich(
                 "In model {}, the {} of {} went from {} to {}{}.",
                 name,
-                _quantity(about),
+                _quantity(model),
                 who,
                 own["start"],
                 own["end"],
@@ -85,10 +89,11 @@ def model_findings(name: str, about: dict, effects: pd.DataFrame) -> list[Rich]:
 def model_attention(results: Results) -> list[Rich]:
     dataset, notes = results.dataset, []
     for name in dataset.learning:
-        about, effects, checks = (results.fit(name, table) for table in ("about", "effects", "checks"))
+        fit = results.fit(name)
+        about, effects, checks = fit.about, fit.effects, fit.checks
         scored = [s.parameter for s in dataset.scores.values() if isinstance(s, Fitted) and s.fit == name]
-        if about["status"] != OK:
-            notes.append(rich("Model {} has no estimates. {}", name, about["note"]))
+        if about.status != OK:
+            notes.append(rich("Model {} has no estimates. {}", name, about.note))
         elif not dataset.learning[name].lenient:
             if len(vague := effects[(effects["status"] != OK) & (effects["kind"] == "value")]["parameter"].unique()):
                 notes.append(
@@ -98,7 +103,7 @@ def model_attention(results: Results) -> list[Rich]:
                         join(list(vague), ", ", " or "),
                     )
                 )
-            each = results.fit(name, "participants")
+            each = results.fit(name).participants
             if len(unfixed := each[(each["status"] != OK) & each["score"].notna() & each["parameter"].isin(scored)]):
                 notes.append(
                     rich(

@@ -7,13 +7,13 @@ import pandas as pd
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from trialwise.paper.panels.panel import Results
 from trialwise.paper.report import apa, formats
 from trialwise.paper.report.findings import attention, findings
 from trialwise.paper.report.manuscript import tables
 from trialwise.paper.report.methods import methods
 from trialwise.paper.report.references import WORKS
 from trialwise.paper.report.text import Heading, Rich, Table, rich
+from trialwise.paper.results import Results
 from trialwise.tables import OK
 
 MOST_ROWS = 2000
@@ -68,7 +68,7 @@ def _details(table: pd.DataFrame) -> Table:
 
 
 def _quality(results: Results) -> pd.DataFrame:
-    trials, scores = results.read("trials"), results.read("scores").set_index("participant")
+    trials, scores = results.trials, results.joined.scores.set_index("participant")
     table = scores[["group"]]
     if len(trials):
         own = trials.groupby("participant")
@@ -80,7 +80,7 @@ def _quality(results: Results) -> pd.DataFrame:
         )
         for title, (column, summary) in {"accuracy": ("correct", "mean"), "median_rt": ("rt", "median")}.items():
             table = table.assign(**{title: own[column].agg(summary)}) if column in trials else table
-        stairs, sessions = results.read("staircases"), results.read("sessions")
+        stairs, sessions = results.performance.staircases, results.performance.sessions
         if len(stairs):
             table["flagged_runs"] = (stairs["status"] != OK).groupby(stairs["participant"]).sum()
         kinds = {
@@ -95,29 +95,29 @@ def _quality(results: Results) -> pd.DataFrame:
 
 
 def _observer_tables(results: Results, name: str) -> list[Table]:
-    captions = {
-        "comparison": "Criteria summed over participants, and random-effects model selection on BIC.",
-        "nested": "Likelihood-ratio tests of nested models, summed over participants.",
-        "parameters": "Each participant's parameters.",
-    }
-    return [_table(caption, results.read(f"observers/{name}/{table}")) for table, caption in captions.items()]
+    fit = results.family_fit(name)
+    return [
+        _table("Criteria summed over participants, and random-effects model selection on BIC.", fit.comparison),
+        _table("Likelihood-ratio tests of nested models, summed over participants.", fit.nested),
+        _table("Each participant's parameters.", fit.parameters),
+    ]
 
 
 def report(results: Results, figures: list[dict[str, Any]], images: dict[str, bytes], versions: dict[str, str]) -> str:
-    dataset, exclusions, tabled = results.dataset, results.read("exclusions"), tables(results)
+    dataset, exclusions, tabled = results.dataset, results.exclusions.record, tables(results)
     of_trials = exclusions["trial"].notna()
     described = methods(results, versions["trialwise"])
     models = []
     for name, model in dataset.learning.items():
         if not model.lenient:
             own = [tabled.get(f"model_{name}")]
-            own += [_table("Leave-one-out comparison.", results.fit(name, "comparison"))] if model.compare_with else []
+            own += [_table("Leave-one-out comparison.", results.comparison(name))] if model.compare_with else []
             models.append(
                 {
                     "name": name,
-                    "about": results.fit(name, "about"),
+                    "about": results.fit(name).about,
                     "tables": list(filter(None, own)),
-                    "participants": _table("Each participant's parameters.", results.fit(name, "participants")),
+                    "participants": _table("Each participant's parameters.", results.fit(name).participants),
                 }
             )
     return _templates.get_template("report.html").render(
@@ -132,29 +132,31 @@ def report(results: Results, figures: list[dict[str, Any]], images: dict[str, by
             "Excluded trials.", exclusions[of_trials].groupby(["rule", "reason"]).size().reset_index(name="trials")
         ),
         analyses={
-            name: [tabled[name], _details(results.read(name))] for name in ("tests", "correlations") if name in tabled
+            name: [tabled[name], _details(table)]
+            for name, table in {"tests": results.tests, "correlations": results.correlations}.items()
+            if name in tabled
         },
         reliability=_table(
             "Split-half reliability, within groups. The halves share each day's state, so it is an upper bound.",
-            results.read("reliability"),
+            results.reliability,
         ),
         models=models,
         observers={name: _observer_tables(results, name) for name in dataset.observers},
         plan=(
-            _table("Simulated studies. Each error is a Monte Carlo standard error.", results.read("plan"))
+            _table("Simulated studies. Each error is a Monte Carlo standard error.", results.plan)
             if dataset.plan
             else None
         ),
         blockwise=tabled.get("model_blockwise"),
         robustness=(
-            _table("Conclusions over all combinations of the alternatives.", results.read("robustness"))
+            _table("Conclusions over all combinations of the alternatives.", results.robustness)
             if dataset.alternatives
             else None
         ),
         quality=_table("Each participant's data.", _quality(results)),
         methods=described,
         references=[WORKS[key] for key in formats.cited(described)],
-        files=_table("Input files: rows read equal rows kept plus rows dropped.", results.read("files")),
+        files=_table("Input files: rows read equal rows kept plus rows dropped.", results.files),
         settings=yaml.safe_dump(
             dataset.model_dump(mode="json", exclude={"downloads"}, exclude_none=True),
             sort_keys=False,

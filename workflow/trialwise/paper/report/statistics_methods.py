@@ -3,9 +3,9 @@
 from trialwise.config import analyses
 from trialwise.config import exclusion as rules
 from trialwise.inference.run import STANDARD, with_standard
-from trialwise.paper.panels.panel import Results
 from trialwise.paper.report.model_methods import listed, plain
 from trialwise.paper.report.text import Rich, join, rich
+from trialwise.paper.results import Results
 from trialwise.tables import OK
 
 WELCH_F = (
@@ -178,7 +178,7 @@ def statistics(results: Results) -> Rich:
         correction = "Holm's method [@holm1979]" if method == "holm" else "the false discovery rate [@benjamini1995]"
         sentences.append(rich("The {} *p* values in the family {} were adjusted by " + correction + ".", count, family))
     if dataset.alternatives:
-        count = results.read("specifications")["specification"].nunique()
+        count = results.specifications["specification"].nunique()
         sentences.append(
             rich(
                 "Tests and correlations were repeated under {} distinct combinations of {}; model fits were not.",

@@ -70,7 +70,7 @@ class Shared(Settings):
     """See below."""
 
 
-class Study(Shared):
+class Project(Shared):
     """config/config.yaml. A dataset file can override `seed`, `sampler` and `style`."""
 
     datasets: Text = "config/datasets"

@@ -1,0 +1,51 @@
+"""Everything that figures and text are made from."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from trialwise.config.figures import Figure
+from trialwise.errors import InputError, suggest
+from trialwise.stages import Stages
+
+
+class Results(Stages):
+    """A dataset's stages, and the results of running them many times: under the alternatives, or on planned studies."""
+
+    @cached_property
+    def _under_alternatives(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        from trialwise.robustness.specifications import run_specifications
+
+        return run_specifications(self)
+
+    @cached_property
+    def specifications(self) -> pd.DataFrame:
+        """Each test and correlation under each of its distinct specifications."""
+        return self._under_alternatives[0]
+
+    @cached_property
+    def robustness(self) -> pd.DataFrame:
+        """Whether each conclusion holds under all of them."""
+        return self._under_alternatives[1]
+
+    @cached_property
+    def plan(self) -> pd.DataFrame:
+        """The planned study's power and precision at each size."""
+        from trialwise.planning.power import from_pilot, run_plan
+
+        if not (plan := self.dataset.plan):
+            raise InputError("this dataset has no `plan`.")
+        if plan.pilot:
+            plan = from_pilot(plan, self.fit(plan.pilot).effects)
+        return run_plan(plan, self.dataset.task, self.dataset.seed, self.threads)
+
+    def figure_settings(self, name: str) -> Figure:
+        if name not in self.dataset.figures:
+            raise InputError(f'there is no figure "{name}". {suggest(name, self.dataset.figures)}')
+        return self.dataset.figures[name]
+
+    def with_unit(self, text: str) -> str:
+        """A label, with the unit of the level or the outcome."""
+        task = self.dataset.task
+        unit = task.unit or ("dB" if task.scale == "db" else None)
+        return f"{text} ({unit})" if unit else text

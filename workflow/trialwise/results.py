@@ -1,0 +1,49 @@
+"""The tables that some stages give. They stand apart from the code that computes them, so that a later job can read
+them without importing that code."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+
+@dataclass
+class Performance:
+    staircases: pd.DataFrame
+    thresholds: pd.DataFrame
+    sessions: pd.DataFrame
+    """A row per cell and `measure`, the dataset's outcome first: `value`, the mean `time`, and the sampling
+    `variance` of the value on the outcome's additive scale. `bound` is a `Bound` where the value is only that, and
+    `pooled_fit` marks the values that needed the pooled slope."""
+    runs: pd.DataFrame
+    """The dataset's outcome, as `value` and `bound`, for each run that has one."""
+
+
+@dataclass
+class Excluded:
+    scores: pd.DataFrame
+    """Everyone, with `excluded` naming the first rule that caught them."""
+    record: pd.DataFrame
+    flow: pd.DataFrame
+    """Participants in each group: recruited, lost to each rule in turn, and analysed."""
+
+
+@dataclass
+class FamilyFit:
+    """A family's models, fitted to each participant and compared.
+
+    Attributes:
+        parameters: each participant's estimates under each model.
+        fits: each participant's log-likelihood and criteria under each model.
+        comparison: the models, over participants.
+        nested: likelihood-ratio tests of nested models.
+        views: summaries of the data, and of data simulated from the fits.
+    """
+
+    parameters: pd.DataFrame
+    fits: pd.DataFrame
+    comparison: pd.DataFrame
+    nested: pd.DataFrame
+    views: pd.DataFrame
+
+    def _repr_html_(self) -> str:
+        return self.comparison.to_html(index=False)

@@ -1,0 +1,325 @@
+"""A study in memory: the front door for scripts and notebooks. docs/python.md shows it in use."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from trialwise.config.analyses import Association, Difference, Test
+from trialwise.config.base import is_name
+from trialwise.config.dataset import Dataset
+from trialwise.config.figures import Figure as FigureSettings
+from trialwise.config.figures import Panel
+from trialwise.config.keywords import checked, parse, with_entries
+from trialwise.config.learning import Model
+from trialwise.config.load import load_dataset, load_project
+from trialwise.config.observers import ObserverFit
+from trialwise.errors import InputError
+from trialwise.models.results import Fit
+from trialwise.paper.results import Results
+from trialwise.tables import ADDED
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from trialwise.results import FamilyFit
+
+SOURCE_KEYS = ["columns", "constants", "where", "recode", "missing", "multiply", "decimal"]
+"""The keys of a source that apply to a data frame."""
+TRIALS_FRAME, PARTICIPANTS_FRAME = "the data frame", "the data frame of participants"
+UNNAMED = "unnamed"
+"""The name of a model or an analysis that is given by its keys."""
+
+
+def _own_columns(frame: pd.DataFrame) -> dict[str, str]:
+    return {name: name for name in frame.columns if is_name(name) and name not in ADDED}
+
+
+def _study_folder(dataset_file: Path) -> Path:
+    """The folder that a dataset file's paths are relative to: the one with the Snakefile, or else the current one."""
+    candidates = [Path.cwd(), *dataset_file.parents]
+    return next((folder for folder in candidates if (folder / "Snakefile").is_file()), Path.cwd())
+
+
+@contextmanager
+def _showing_progress() -> Iterator[None]:
+    """Print how a long fit is getting on, unless the caller has set up logging."""
+    log, handler = logging.getLogger("trialwise"), logging.StreamHandler()
+    level = log.level
+    if not log.hasHandlers():
+        log.addHandler(handler)
+        log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+
+
+class LearningFit(Fit):
+    """A `Fit` that can draw itself, and that shows its effects when it is printed."""
+
+    def __init__(self, study: Study, name: str) -> None:
+        super().__init__(**vars(study.fit(name)))
+        self._study, self._name = study, name
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        """The model against those of `compare_with`, as in comparison.csv. The rivals are fitted when this is read."""
+        if not self._study.dataset.learning[self._name].compare_with:
+            raise InputError("this model has no rivals. Fit it with `compare_with`.")
+        with _showing_progress():
+            return self._study.comparison(self._name)
+
+    def plot(self, panel: str = "learning_curves", **keys: Any) -> Figure:
+        """Draw a panel of this fit.
+
+        Args:
+            panel: any that takes a `fit`, such as `forest` or `predictive_check`.
+            **keys: its other keys.
+
+        Returns:
+            A Matplotlib figure.
+
+        Example:
+            >>> fit.plot("forest").savefig("effects.pdf")
+        """
+        return self._study.plot(panel=panel, fit=self._name, **keys)
+
+    def _heading(self) -> str:
+        model = self.about.model
+        if model is None:
+            return f"No fit ({self.status}). {self.about.note}"
+        extent = f"{model.trials:,} trials of {model.participants} participants"
+        return f"{model.curve} curve, {model.link} link, {extent}: {self.status}. {self.about.note}".strip()
+
+    def _main_table(self) -> pd.DataFrame:
+        if self.effects.empty:
+            return self.participants.drop(columns="score")
+        return self.effects[["parameter", "kind", "term", "unit", "median", "low", "high", "log10_bf10", "status"]]
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n{self._main_table().to_string(index=False, float_format='{:.3g}'.format)}"
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        table = self._main_table().to_html(index=False, float_format="{:.3g}".format, na_rep="")
+        return f"<p>{escape(self._heading())}</p>{table}"
+
+
+class Study(Results):
+    """The whole analysis of one dataset. Each result is computed when it is first asked for.
+
+    Keyword arguments, here and in every method, are the keys of a dataset file (docs/config.md), with the same
+    shorthands, defaults, seed and errors. So the numbers are those that Snakemake gives.
+
+    Args:
+        frame: a row per trial. It is not changed. Leave it out to read `sources`, or to run `simulations`.
+        **keys: a source's keys for the frame (`columns`, `constants`, `where`, `recode`, `missing`, `multiply`), and
+            any key of a dataset file. Without `columns`, each column keeps its name. `participants` may be a data
+            frame with a column `participant`.
+
+    Attributes:
+        trials: the cleaned trials, with exclusions marked.
+        tests: the standard tests and any named ones, as in tests.csv.
+        correlations: the same, as in correlations.csv.
+        notes: what was unusual in the data.
+
+    Example:
+        >>> study = Study(frame, columns={"participant": "id", "level": "delta", "correct": "hit"}, task={"chance": 0.5})
+        >>> study.thresholds()
+    """
+
+    def __init__(self, frame: pd.DataFrame | None = None, **keys: Any) -> None:
+        frames = {}
+        if frame is not None:
+            if not isinstance(frame, pd.DataFrame):
+                raise InputError("`Study` takes a pandas data frame. For a dataset file, use `Study.open`.")
+            source = {"files": TRIALS_FRAME, "columns": _own_columns(frame)}
+            source |= {key: keys.pop(key) for key in SOURCE_KEYS if key in keys}
+            keys["sources"], frames[TRIALS_FRAME] = [source, *keys.get("sources", [])], frame
+        if isinstance(people := keys.get("participants"), pd.DataFrame):
+            keys["participants"] = [{"files": PARTICIPANTS_FRAME, "columns": _own_columns(people)}]
+            frames[PARTICIPANTS_FRAME] = people
+        super().__init__(checked(parse(Dataset, keys)), frames=frames, threads=os.process_cpu_count() or 1)
+        self._read()
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        """Read a dataset file and its data, under the study's config/config.yaml.
+
+        Args:
+            path: the dataset file.
+
+        Returns:
+            The study.
+
+        Example:
+            >>> study = Study.open("config/datasets/tilt.yaml")
+        """
+        path = Path(path).absolute()
+        with chdir(folder := _study_folder(path)):
+            shown = path.relative_to(folder) if path.is_relative_to(folder) else path
+            study = cls.of(load_dataset(shown, load_project()), path.stem, threads=os.process_cpu_count() or 1)
+            study.folder = folder
+            study._read()
+        return study
+
+    def _read(self) -> None:
+        """Read the data now, so that a fault in them is reported where they were given."""
+        _ = self.trials
+
+    def thresholds(self) -> pd.DataFrame:
+        """Each participant's threshold in each session and condition, by each method, as in thresholds.csv.
+
+        Example:
+            >>> study.thresholds().query("name == 'psychometric'")
+        """
+        return self.performance.thresholds.copy()
+
+    def sessions(self) -> pd.DataFrame:
+        """The value that is scored for each participant, session and condition, as in sessions.csv.
+
+        Example:
+            >>> study.sessions().pivot(index="participant", columns="session", values="value")
+        """
+        return self.performance.sessions.copy()
+
+    def scores(self) -> pd.DataFrame:
+        """A row per analysed participant, as in scores.csv. Naming a fitted score makes this fit its model.
+
+        Example:
+            >>> study.scores().groupby("group")["learning"].mean()
+        """
+        return self.of_analysed(self.joined.scores).drop(columns="excluded").reset_index(drop=True)
+
+    def test(self, **keys: Any) -> pd.DataFrame:
+        """Test some scores.
+
+        Args:
+            **keys: those of one entry under `tests`.
+
+        Returns:
+            A row per result, as in tests.csv.
+
+        Example:
+            >>> study.test(score="learning", between="group")
+        """
+        return self._one_analysis("tests", parse(Test, keys))
+
+    def correlate(self, **keys: Any) -> pd.DataFrame:
+        """Correlate two scores across participants.
+
+        Args:
+            **keys: those of one entry under `correlations`.
+
+        Returns:
+            A row per result, as in correlations.csv.
+
+        Example:
+            >>> study.correlate(x="learning", y="generalization", controlling=["initial"])
+        """
+        return self._one_analysis("correlations", parse(Association, keys))
+
+    def _one_analysis(self, section: str, analysis: Test | Association) -> pd.DataFrame:
+        if analysis.family:
+            raise InputError("p is adjusted over a whole family. Name its analyses under `tests` and `correlations`.")
+        compared = self.dataset.correlations if isinstance(analysis, Difference) else {}
+        table = self._analyse({**compared, UNNAMED: analysis}, section).table
+        return table[table["name"] == UNNAMED].assign(family=None, p_adjusted=float("nan")).reset_index(drop=True)
+
+    def fit_learning(self, name: str = "default", /, **keys: Any) -> LearningFit:
+        """Fit a continuous-time model of learning.
+
+        Args:
+            name: without `keys`, one of the dataset's models.
+            **keys: those of one entry under `learning`.
+
+        Returns:
+            The fit, with its `effects`, `participants`, `posterior` and `plot()`.
+
+        Example:
+            >>> study.fit_learning(curve="exponential", half_life="1 + group + (1 | participant)").effects
+        """
+        study = self
+        if keys or (name == "default" and name not in self.dataset.learning):
+            name = UNNAMED
+            study = self.with_settings(with_entries(self.dataset, learning={name: parse(Model, keys)}))
+        with _showing_progress():
+            return LearningFit(study, name)
+
+    def fit_observer(self, name: str = UNNAMED, /, **keys: Any) -> FamilyFit:
+        """Fit a family of observer models to each participant, and compare them.
+
+        Args:
+            name: without `keys`, one of the dataset's `observers`.
+            **keys: those of one entry under `observers`.
+
+        Returns:
+            The tables `parameters`, `fits`, `comparison`, `nested` and `views`.
+
+        Example:
+            >>> study.fit_observer(family="tuning").comparison
+        """
+        study = self
+        if keys or name == UNNAMED:
+            study = self.with_settings(with_entries(self.dataset, observers={name: parse(ObserverFit, keys)}))
+        with _showing_progress(), chdir(self.folder or Path.cwd()):
+            return study.family_fit(name)
+
+    def plot(self, name: str | None = None, /, **keys: Any) -> Figure:
+        """Draw one panel, or one of the dataset's named figures. A model that it shows is fitted if it has not been.
+
+        Args:
+            name: a name under `figures`.
+            **keys: without one, the keys of a panel.
+
+        Returns:
+            A Matplotlib figure, at its size in print.
+
+        Example:
+            >>> study.plot(panel="learning_curves").savefig("curves.pdf")
+        """
+        from trialwise.paper.figure import figure_of
+
+        settings = self.figure_settings(name) if name else FigureSettings(panels=[parse(Panel, keys)])
+        with _showing_progress():
+            return figure_of(settings, self)
+
+    def check(self) -> None:
+        """Raise `InputError` for every mistake in the tests, models and figures, without fitting anything.
+
+        Example:
+            >>> Study.open("config/datasets/tilt.yaml").check()
+        """
+        from trialwise.robustness.check import check_analyses
+
+        check_analyses(self)
+
+    def _summary(self) -> pd.Series:
+        scores = self.exclusions.scores
+        facts = {
+            "participants": f"{len(scores)} ({scores['excluded'].count()} excluded)",
+            "trials": f"{len(self.trials):,} ({self.trials['excluded'].count():,} excluded)",
+            "groups": ", ".join(scores["group"].unique()),
+            "sessions": ", ".join(self.trials["session"].sort_values().unique()),
+            "outcome": self.outcome.name if self.outcome else "none",
+        }
+        return pd.Series(facts | {f"note {number}": note for number, note in enumerate(self.notes, 1)})
+
+    def _title(self) -> str:
+        title = self.dataset.title or self.name
+        return f"{title} (simulated data)" if self.dataset.simulated else title
+
+    def __repr__(self) -> str:
+        return "\n".join([self._title(), *(f"  {name}: {value}" for name, value in self._summary().items())])
+
+    def _repr_html_(self) -> str:
+        return self._summary().to_frame(self._title()).to_html()
