@@ -22,7 +22,7 @@ def non_learners(people=4, trials=400):
 @pytest.mark.parametrize("bends", [False, True])
 def test_the_coordinates_keep_the_prior_exactly(bends):
     """Their density is the coefficients' normal prior times the Jacobian, up to a constant."""
-    table = non_learners()
+    table = non_learners(6)
     prepared = problem(table.assign(group=table["participant"] % 2), SMALL)
     geometry = approximate(prepared, exact(prepared))
     if bends:
@@ -38,7 +38,7 @@ def test_the_coordinates_keep_the_prior_exactly(bends):
     for position in geometry.centre() + np.random.default_rng(0).normal(size=(8, geometry.size)):
         point, (sds, root, of_hyper) = geometry.locate(position), prepared.coefficients.prior(position[:hypers])
         prior = stats.norm.logpdf(point.shared, 0, sds).sum() + of_hyper
-        prior += stats.multivariate_normal.logpdf(point.own, cov=root @ root.T).sum()
+        prior += sum(stats.multivariate_normal.logpdf(own, cov=r @ r.T) for own, r in zip(point.own, root, strict=True))
         gaps.append(prior + np.linalg.slogdet(jacobian(position))[1] - point.log_prior)
     assert gaps == approx([gaps[0]] * 8, abs=1e-6)
 
@@ -47,4 +47,7 @@ def test_without_learning_the_half_life_stays_near_its_prior_and_mixes():
     fitted = fit(non_learners(6, 800), SMALL, sampler=Sampler())
     half_life = effect(fitted, "half_life")
     assert fitted.about["status"] == "ok" and half_life["ess_bulk"] > 0.3 * 4 * fitted.about["sampler"]["draws"]
-    assert half_life["low"] < 0.2 * 799 / 3 and half_life["high"] > 0.2 * 799 * 3
+    low, high = (
+        fitted.posterior["posterior"]["effects"].sel(effect="half_life value: population").quantile([0.025, 0.975])
+    )
+    assert low < 0.2 * 799 / 3 and high > 0.2 * 799 * 3

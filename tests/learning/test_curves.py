@@ -114,5 +114,6 @@ def test_a_step_may_come_after_most_participants_have_stopped_but_never_after_th
     early = (table["participant"] > 1) & (table.groupby("participant").cumcount() >= 150)
     late = fit(table[~early], f"{NORMAL} curve: step, step_time: '1', end: '1'", TASK)
     assert_recovers(late, start=10, step_time=220)
-    never = effect(fit(noisy(lambda t: 7 + 0 * t), f"{NORMAL} curve: step", TASK), "step_time")
-    assert never["status"] == "not_identified" and never["high"] < 299
+    never = fit(noisy(lambda t: 7 + 0 * t), f"{NORMAL} curve: step", TASK)
+    assert effect(never, "step_time")["status"] == "not_identified"
+    assert never.posterior["posterior"]["step_time"].max() < 299

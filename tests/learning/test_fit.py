@@ -15,7 +15,7 @@ from trialwise.learning import checked, diagnostics, layout
 from trialwise.learning.blockwise import fit_blockwise
 from trialwise.learning.comparison import compare
 from trialwise.learning.fit import fit_learning
-from trialwise.learning.predictive import leave_one_out
+from trialwise.learning.leave_out import leave_trials_out
 from trialwise.readers.ingest import ingest
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -55,7 +55,9 @@ def test_units_change_nothing_but_the_units():
     table = learners()
     plain, scaled = (fit(table.assign(level=table["level"] * unit), SMALL).table("effects") for unit in (1, 1000))
     has_unit = plain["parameter"].isin(["start", "end", "asymptote"]) & (plain["kind"] == "value")
-    assert scaled["median"].tolist() == approx((plain["median"] * np.where(has_unit, 1000, 1)).tolist(), rel=1e-9)
+    assert scaled["median"].tolist() == approx(
+        (plain["median"] * np.where(has_unit, 1000, 1)).tolist(), rel=1e-9, nan_ok=True
+    )
     decibels = fit(table.assign(level=20 * np.log10(table["level"])), SMALL, "chance: 0.5, scale: db")
     assert effect(decibels, "start")["median"] == approx(20 * np.log10(plain["median"][0]))
 
@@ -117,7 +119,7 @@ def test_leave_one_out_matches_the_closed_form_for_a_normal_mean():
     prepared = problem(pd.DataFrame({"participant": 1, "y": y}), model, "outcome: y, better: lower")
     means = rng.normal(0, 10 / 5 / y.std(ddof=1), (20_000, 1))
     expected = stats.norm.logpdf(y, (y.sum() - y) / 24, 10 * (1 + 1 / 24) ** 0.5)
-    found = leave_one_out(prepared, means, np.empty((20_000, 1, 0)))
+    found = leave_trials_out(prepared, means, np.empty((20_000, 1, 0)))
     assert found["elpd"].tolist() == approx(expected, abs=0.03)
     assert found["pareto_k"].iloc[-1] < 0.7
 
@@ -155,4 +157,4 @@ def test_without_variance_between_participants_the_blockwise_model_finds_the_gro
     fitted = fit_blockwise(evidence.sessions, evidence.outcome, SAMPLER, 1)
     contrast = effect(fitted, "start", "group 25 vs group 0")
     assert 2 < contrast["low"] < 8.5 / 3.5 < contrast["high"] < 3
-    assert effect(fitted, "threshold", "intercept | participant")["status"] == "at_boundary"
+    assert effect(fitted, "threshold", "intercept | participant, group 0")["status"] == "at_boundary"

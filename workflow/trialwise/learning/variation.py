@@ -80,7 +80,7 @@ def _ratios_of_sds(problem: Problem, hyper: np.ndarray) -> list[Effect]:
     for column, name in enumerate(["start", problem.model.change_name]):
         for row, label in list(enumerate(scales.labels))[1:]:
             draws = log_factors[..., row, column] - log_factors[..., 0, column]
-            effect = Effect(name, "sd", f"group: {label} vs {scales.labels[0]}", "ratio", np.exp(draws))
+            effect = Effect(name, "sd", f"group {label} over group {scales.labels[0]}", "ratio", np.exp(draws))
             effects.append(effect.against_prior(draws.var(), prior.var(), np.exp(prior.ppf(INTERVAL))))
     return effects
 
