@@ -8,6 +8,8 @@ import pandas as pd
 from trialwise.errors import InputError, suggest
 
 OK = "ok"
+NOT_RECOVERABLE = "not_recoverable"
+"""The status of an observer's parameter that simulations do not recover."""
 ALL = "all"
 """The group or condition of a dataset that has only one."""
 TRAINED = "trained"

@@ -4,7 +4,7 @@ import pandas as pd
 
 from trialwise.config.scores import Fitted
 from trialwise.errors import InputError, listing
-from trialwise.tables import OK, slug
+from trialwise.tables import NOT_RECOVERABLE, slug
 
 
 def fitted_names(name: str, units: pd.DataFrame) -> list[str]:
@@ -25,12 +25,13 @@ def fitted_scores(name: str, parameter: str, estimates: pd.DataFrame, participan
 
 
 def observer_score(score: Fitted, estimates: pd.DataFrame, participants: pd.Series) -> pd.Series:
-    """An estimate on the limit of its range, such as a lapse rate of 0, is still the best one, and is kept."""
+    """Each participant's estimate, where the fit gives one."""
     rows = estimates[(estimates["model"] == score.model) & (estimates["parameter"] == score.parameter)]
     if rows.empty:
         known = (
             estimates["parameter"] + (" of model " + estimates["model"]).where(estimates["model"] != "", "")
         ).unique()
         raise InputError(f"there is no such `parameter` and `model`. The choices are: {listing(known, 60)}.")
-    rows = rows[rows["status"].isin([OK, "on_limit"])]
+    if (rows["status"] == NOT_RECOVERABLE).any():
+        raise InputError(f"{score.parameter} cannot be recovered from one participant's trials, so it is no score.")
     return participants.astype("str").map(rows["estimate"].set_axis(rows["participant"].astype("str"))).astype(float)
