@@ -32,9 +32,9 @@ def _covers(population: Population, seed: int, truths: dict[tuple[str, str], flo
         for (name, term), truth in truths.items()
     }
     return row | {
-        "passed": posterior.about["status"] == "ok",
+        "passed": posterior.status == "ok",
         "passed at the first attempt": (
-            posterior.about["status"] == "ok" and posterior.about["sampler"] == dataset.sampler.model_dump()
+            posterior.status == "ok" and posterior.about["sampler"] == dataset.sampler.model_dump()
         ),
     }
 
@@ -92,7 +92,7 @@ def _picked(case: tuple[str, list[str], int]) -> dict[str, Any]:
         name: fit_learning(model, trials, evidence.scores, dataset.task, Sampler(chains=2), seed)
         for name, model in dataset.learning.items()
     }
-    table = compare({name: (fitted.about, fitted.table("pointwise")) for name, fitted in fits.items()})
+    table = compare(fits, {name: name for name in fits})
     return {"truth": truth, "among": " / ".join(rivals), "picked": [*table["model"][table["preferred"]], "none"][0]}
 
 

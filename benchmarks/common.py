@@ -12,15 +12,11 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
-from trialwise.config.dataset import Dataset
-from trialwise.config.load import load_dataset
-from trialwise.inference.result import Evidence
-from trialwise.robustness.chain import Chain
-from trialwise.trials.build import ingest
+import yaml
+from trialwise import Study
 
 STAIRCASE = "task: {chance: 0.5, staircase: {down: 3, up: 1, last_reversals: 6}}\n"
 
@@ -32,14 +28,11 @@ def save(trials: pd.DataFrame, path: Path) -> str:
     return f"sources: [{{files: {path}, columns: {{{', '.join(f'{name}: {name}' for name in trials)}}}}}]\n"
 
 
-def measured(trials: pd.DataFrame, text: str) -> tuple[Dataset, pd.DataFrame, Evidence]:
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "dataset.yaml")).write_text(save(trials, Path(folder, "trials.csv")) + text)
-        dataset = load_dataset(path)
-        data = ingest(dataset)
-    chain = Chain(data.trials, data.participants)
-    evidence = chain.evidence(dataset)
-    return dataset, chain.trials, evidence
+def study_of(trials: pd.DataFrame, text: str) -> Study:
+    """Trials that have our column names, under some settings written as YAML. It uses one core."""
+    study = Study(trials, **yaml.load(text, yaml.BaseLoader))
+    study.threads = 1
+    return study
 
 
 def in_parallel(task: Callable[[Any], dict[str, Any]], cases: Iterable[Any]) -> pd.DataFrame:

@@ -75,7 +75,7 @@ def default_analysis(trials: pd.DataFrame, settings: str, analysis: str) -> tupl
         fitted = fit_learning(model, trials, evidence.scores, dataset.task, dataset.sampler, dataset.seed)
     else:
         fitted = fit_blockwise(evidence.sessions, evidence.outcome, dataset.sampler, dataset.seed)
-    return fitted.about["status"], fitted.table("effects").rename(columns={"parameter": "name", "median": "estimate"})
+    return fitted.status, fitted.effects.rename(columns={"parameter": "name", "median": "estimate"})
 
 
 def as_mapped(trials: pd.DataFrame, scenario: Scenario, analysis: str) -> pd.DataFrame:

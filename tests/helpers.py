@@ -14,9 +14,9 @@ from trialwise.config.dataset import Dataset
 from trialwise.config.load import load_dataset
 from trialwise.errors import InputError
 from trialwise.inference.result import Evidence
-from trialwise.inference.run import analyse, with_standard
-from trialwise.robustness.chain import Chain
+from trialwise.inference.run import analyse
 from trialwise.simulation.staircase_study import Population, Protocol, simulate_study
+from trialwise.study import Study
 from trialwise.tables import as_labels
 from trialwise.trials.build import ingest
 
@@ -50,13 +50,15 @@ def source_for(table, name="trials.csv"):
     return f"sources: [{{files: {name}, columns: {{{', '.join(f'{column}: {column}' for column in table)}}}}}]\n"
 
 
+def study_of(table, text=""):
+    """A table of trials that has our column names, under some settings written as YAML."""
+    return Study(table, **(yaml.load(dedent(text), yaml.BaseLoader) or {}))
+
+
 def measured(table, text=""):
-    """The settings, the trials and the evidence for a table of trials."""
-    settings = dataset(source_for(table) + dedent(text))
-    data = ingest(settings)
-    chain = Chain(data.trials, data.participants)
-    evidence = chain.evidence(settings)
-    return settings, chain.trials, evidence
+    """The settings, the trials and everyone's evidence for a table of trials."""
+    own = study_of(table, text)
+    return own.dataset, own.trials, own.measured_evidence
 
 
 def scores(table, text=""):
@@ -64,9 +66,7 @@ def scores(table, text=""):
 
 
 def results(table, text="", section="tests"):
-    settings, _, evidence = measured(table, text)
-    analyses = with_standard(section, getattr(settings, section), settings.standard, evidence)
-    return analyse(analyses, evidence, section).table.set_index("name")
+    return getattr(study_of(table, text), section).set_index("name")
 
 
 def analysed(columns, text, section="tests"):
@@ -77,7 +77,7 @@ def analysed(columns, text, section="tests"):
     given = yaml.load(text, yaml.BaseLoader)
     named = given if all(isinstance(value, dict) for value in given.values()) else {"it": given}
     analyses = getattr(Dataset.model_validate({section: named}), section)
-    return analyse(analyses, Evidence(table), section).table
+    return analyse(analyses, Evidence(table), Evidence(table), section).table
 
 
 def result(columns, text, section="tests"):

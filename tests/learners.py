@@ -2,9 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from helpers import measured
+from helpers import study_of
 from trialwise.config.project import Sampler
-from trialwise.models.fit import fit_learning
 from trialwise.models.terms.problem import prepare
 
 SAMPLER = Sampler(chains=2, warmup=200, draws=700)
@@ -32,27 +31,29 @@ def weibull_trials(table, threshold, rng, lapse=0.02):
     )
 
 
-def _inputs(table, model, task):
-    settings, trials, evidence = measured(table, f"task: {{{task}}}\nstandard: []\nlearning: {{m: {{{model}}}}}")
-    return settings.learning["m"], trials, evidence.scores, settings.task
+def _study(table, model, task, sampler=SAMPLER):
+    own = study_of(table, f"task: {{{task}}}\nstandard: []\nlearning: {{m: {{{model}}}}}")
+    own.dataset.sampler, own.threads = sampler, 1
+    return own
 
 
 def problem(table, model="", task="chance: 0.5"):
-    return prepare(*_inputs(table, model, task))
+    own = _study(table, model, task)
+    return prepare(own.dataset.learning["m"], *own.model_inputs, own.dataset.task)
 
 
 def fit(table, model="", task="chance: 0.5", sampler=SAMPLER):
-    return fit_learning(*_inputs(table, model, task), sampler, seed=1)
+    return _study(table, model, task, sampler).fit("m")
 
 
 def effect(fitted, parameter, term="population"):
-    effects = fitted.table("effects").set_index(["parameter", "term"]).sort_index()
+    effects = fitted.effects.set_index(["parameter", "term"]).sort_index()
     return effects.loc[parameter, term]
 
 
 def assert_recovers(fitted, within=0.35, **truths):
     """The truth lies within 3 posterior SDs, and the interval is no wider than ± `within` of it."""
-    assert fitted.about["status"] == "ok", fitted.about["note"]
+    assert fitted.status == "ok", fitted.about.note
     for parameter, truth in truths.items():
         row = effect(fitted, parameter)
         assert (

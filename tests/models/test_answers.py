@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from learners import design, effect, exponential, fit, problem, weibull_trials
 from pytest import approx
 from scipy import integrate, stats
-from trialwise.config.study import Sampler
-from trialwise.learning.bayes_factors import LARGEST_LOG10_BF, Tail, log10_savage_dickey
-from trialwise.learning.comparison import compare
-from trialwise.learning.leave_out import leave_sessions_out, pareto_limit
+from trialwise.config.project import Sampler
+from trialwise.models.posterior.bayes_factors import LARGEST_LOG10_BF, Tail, log10_savage_dickey
+from trialwise.models.posterior.comparison import compare
+from trialwise.models.posterior.leave_out import leave_sessions_out, pareto_limit
 from trialwise.scores.fitted import fitted_scores
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -30,7 +30,7 @@ def test_data_without_errors_or_with_one_level_or_at_chance_get_a_status_and_no_
     }
     for status, own in broken.items():
         fitted = fit(own)
-        assert fitted.about["status"] == status and fitted.table("effects").empty
+        assert fitted.status == status and fitted.effects.empty
 
 
 def test_a_group_that_only_lapses_gets_no_threshold_and_the_other_does():
@@ -48,9 +48,7 @@ def test_someone_who_answers_against_the_stimulus_gets_no_threshold_but_keeps_a_
     table, t, _, rng = design(people=5, trials=120)
     level, slope = rng.choice([-2, -1, 1, 2], len(t)), np.where(table["participant"] == 0, -0.5, 1)
     table = table.assign(level=level, response=1 * (rng.logistic(size=len(t)) < slope * level))
-    found = fit(table, "curve: constant, method: maximum_likelihood, resamples: 10", "scale: linear").table(
-        "participants"
-    )
+    found = fit(table, "curve: constant, method: maximum_likelihood, resamples: 10", "scale: linear").participants
     start = found[found["parameter"] == "start"]
     assert start["status"].tolist() == ["not_identified", "ok", "ok", "ok", "ok"]
     assert np.isnan(start["median"].iloc[0])
@@ -62,10 +60,10 @@ def test_a_groups_band_is_its_population_interval_and_its_points_lie_on_it():
     table, t, own, rng = design(people=10, trials=600, sessions=3)
     threshold = exponential(t, 6, 3, 150, 599) * np.exp(0.3 * own[0])
     fitted = fit(weibull_trials(table, threshold, rng, lapse=0.06), "slope: '1', lapse: '1', half_life: '1'")
-    band = fitted.table("curves").query("participant.isna()")
+    band = fitted.curves.query("participant.isna()")
     for name, row in {"start": band.iloc[0], "end": band.iloc[-1]}.items():
         assert row[["low", "high"]].tolist() == approx(effect(fitted, name)[["low", "high"]].tolist())
-    points = fitted.table("points").query("participant.isna()")
+    points = fitted.points.query("participant.isna()")
     assert points["value"].tolist() == approx(np.interp(points["time"], band["time"], band["median"]), rel=0.08)
     assert points["value"].tolist() == approx(exponential(points["time"], 6, 3, 150, 599).tolist(), rel=0.12)
 
@@ -141,7 +139,7 @@ def test_a_setting_that_would_do_nothing_is_refused(model, message):
 def test_a_change_is_signed_and_is_only_called_learning_where_a_direction_is_better(better, name, sign):
     table, t, _, rng = design(people=3, trials=100)
     table = table.assign(correct=t % 2, points=rng.normal(exponential(t, 50, 80, 20, 99), 1))
-    found = fit(table, f"outcome: points, method: maximum_likelihood, resamples: 0{better}").table("participants")
+    found = fit(table, f"outcome: points, method: maximum_likelihood, resamples: 0{better}").participants
     assert {"change", "learning"} & set(found["parameter"]) == {name}
     assert found["median"][found["parameter"] == name].tolist() == approx([30 * sign] * 3, abs=1.5)
 
@@ -151,7 +149,7 @@ def test_a_moving_boundary_is_a_signed_change():
     level = rng.uniform(0, 60, len(t))
     table = table.assign(level=level, response=1 * (rng.logistic(exponential(t, 20, 40, 40, 299), 3) < level))
     fitted = fit(table, "changes: [bias], lapse: {fixed: 0.01}, threshold: '1', half_life: '1'", "scale: linear")
-    assert "learning" not in set(fitted.table("effects")["parameter"])
+    assert "learning" not in set(fitted.effects["parameter"])
     assert effect(fitted, "change")["low"] < 20 < effect(fitted, "change")["high"] < 30
 
 

@@ -46,7 +46,7 @@ def test_the_coordinates_keep_the_prior_exactly(bends):
 def test_without_learning_the_half_life_stays_near_its_prior_and_mixes():
     fitted = fit(non_learners(6, 800), SMALL, sampler=Sampler())
     half_life = effect(fitted, "half_life")
-    assert fitted.about["status"] == "ok" and half_life["ess_bulk"] > 0.3 * 4 * fitted.about["sampler"]["draws"]
+    assert fitted.status == "ok" and half_life["ess_bulk"] > 0.3 * 4 * fitted.about.sampling.sampler.draws
     low, high = (
         fitted.posterior["posterior"]["effects"].sel(effect="half_life value: population").quantile([0.025, 0.975])
     )

@@ -48,8 +48,8 @@ def test_flexible_curves_follow_a_dip_and_a_rebound(curve, error):
         return 8 - 2 * np.sin(t / 70)
 
     fitted = fit(noisy(dip), f"{NORMAL} curve: {curve}", TASK)
-    mean = fitted.table("curves").query("participant.isna()")
-    assert fitted.about["status"] == "ok"
+    mean = fitted.curves.query("participant.isna()")
+    assert fitted.status == "ok"
     assert np.sqrt(((mean["median"] - dip(mean["time"])) ** 2).mean()) < error
 
 
@@ -71,7 +71,7 @@ def test_what_sessions_add_is_recovered():
 def test_a_flat_learner_has_no_half_life_and_one_still_improving_no_asymptote():
     flat = fit(noisy(lambda t: 7 + 0 * t), NORMAL, TASK)
     assert effect(flat, "half_life")["status"] == "not_identified"
-    assert (flat.table("participants").query("parameter == 'half_life'")["status"] == "not_identified").all()
+    assert (flat.participants.query("parameter == 'half_life'")["status"] == "not_identified").all()
     improving = fit(noisy(lambda t: 10 - t / 150), NORMAL, TASK)
     assert [effect(improving, name)["status"] for name in ("end", "asymptote")] == ["ok", "not_identified"]
 
@@ -79,7 +79,7 @@ def test_a_flat_learner_has_no_half_life_and_one_still_improving_no_asymptote():
 def test_least_squares_matches_the_tefits_example():
     table = pd.DataFrame({"participant": 1, "t": np.arange(1, 31), "y": np.log(np.arange(2, 32)) / np.log(32)})
     fitted = fit(table, "link: normal, method: maximum_likelihood, time: t, end_at: asymptote, resamples: 0", TASK)
-    found = fitted.table("participants").set_index("parameter")["median"]
+    found = fitted.participants.set_index("parameter")["median"]
     assert [found["start"], found["end"], np.log2(found["half_life"])] == approx([0.251, 1.016, 2.866], abs=1e-3)
     assert 30 * found["sigma"] ** 2 == approx(0.007789, abs=1e-6)
 
@@ -88,9 +88,7 @@ def test_power_law_slopes_are_fitted_per_participant_with_intervals_that_cover()
     table, t, own, rng = design(people=60, trials=400)
     slopes = 0.25 * np.exp(0.3 * own[0])
     model = "curve: power, method: maximum_likelihood, start: {fixed: 0.5}, end: {fixed: 1}, end_at: asymptote"
-    found = fit(table.assign(correct=1 * (rng.random(len(t)) < 1 - 0.5 * (t + 1) ** -slopes)), model).table(
-        "participants"
-    )
+    found = fit(table.assign(correct=1 * (rng.random(len(t)) < 1 - 0.5 * (t + 1) ** -slopes)), model).participants
     found, truth = found[found["parameter"] == "exponent"], slopes[::400]
     assert np.corrcoef(found["median"], truth)[0, 1] > 0.85
     assert ((found["low"] < truth) & (found["high"] > truth)).mean() > 0.85

@@ -44,7 +44,7 @@ def test_factors_covariates_slopes_and_crossed_items_are_recovered_from_ragged_d
     table = table[t < 120 - 40 * (table["participant"] % 3 == 0)]
     formula = "1 + group * age + size + (1 + size | participant) + (1 | item)"
     fitted = fit(table, f"{NORMAL} start: '1', half_life: '1', end: {formula}", TASK)
-    assert fitted.about["status"] == "ok"
+    assert fitted.status == "ok"
     truths = {
         "group: b vs a": 1,
         "per unit of size": 0.4,
@@ -118,7 +118,7 @@ def test_one_participant_is_pooled_over_conditions():
     )
     fitted = fit(table, NORMAL, TASK)
     assert_recovers(fitted, start=10, end=5)
-    assert fitted.table("participants").query("parameter == 'end'")["median"].tolist() == approx(
+    assert fitted.participants.query("parameter == 'end'")["median"].tolist() == approx(
         5 + 0.5 * own[0, ::200], abs=0.2
     )
 
@@ -134,9 +134,9 @@ def test_controls_who_only_took_the_tests_get_no_half_life():
     assert covers(effect(fitted, "learning", "group control"), 1) and covers(
         effect(fitted, "learning", "group: trained vs control"), 4
     )
-    half_lives = fitted.table("participants").query("parameter == 'half_life' and group == 'control'")
+    half_lives = fitted.participants.query("parameter == 'half_life' and group == 'control'")
     assert half_lives["median"].isna().all() and (half_lives["status"] == "no_training").all()
-    assert fitted.table("effects").query("parameter == 'half_life' and kind != 'sd'")["term"].tolist() == ["population"]
+    assert fitted.effects.query("parameter == 'half_life' and kind != 'sd'")["term"].tolist() == ["population"]
 
 
 def test_immediate_transfer_and_faster_learning_are_told_apart():

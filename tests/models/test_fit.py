@@ -9,14 +9,16 @@ from learners import SAMPLER, design, effect, exponential, fit, problem, weibull
 from pytest import approx
 from scipy import stats
 from trialwise.config.load import load_dataset
-from trialwise.config.study import Sampler
+from trialwise.config.project import Sampler
 from trialwise.exclusion.trials import exclude_trials
-from trialwise.learning import checked, diagnostics, layout
-from trialwise.learning.blockwise import fit_blockwise
-from trialwise.learning.comparison import compare
-from trialwise.learning.fit import fit_learning
-from trialwise.learning.leave_out import leave_trials_out
-from trialwise.readers.ingest import ingest
+from trialwise.models.blockwise import fit_blockwise
+from trialwise.models.fit import fit_learning
+from trialwise.models.posterior.comparison import compare
+from trialwise.models.posterior.leave_out import leave_trials_out
+from trialwise.models.sampler import compression as layout
+from trialwise.models.sampler import diagnostics
+from trialwise.models.sampler import refinement as checked
+from trialwise.trials.build import ingest
 
 pytestmark = pytest.mark.usefixtures("folder")
 SMALL = "slope: '1', lapse: {fixed: 0.02}, half_life: '1'"
@@ -53,7 +55,7 @@ def test_posterior_means_agree_with_brms(monkeypatch):
 
 def test_units_change_nothing_but_the_units():
     table = learners()
-    plain, scaled = (fit(table.assign(level=table["level"] * unit), SMALL).table("effects") for unit in (1, 1000))
+    plain, scaled = (fit(table.assign(level=table["level"] * unit), SMALL).effects for unit in (1, 1000))
     has_unit = plain["parameter"].isin(["start", "end", "asymptote"]) & (plain["kind"] == "value")
     assert scaled["median"].tolist() == approx(
         (plain["median"] * np.where(has_unit, 1000, 1)).tolist(), rel=1e-9, nan_ok=True
@@ -99,17 +101,17 @@ def test_a_coarse_approximation_is_caught_and_refined(monkeypatch):
 
     monkeypatch.setattr(checked, "smallest_layout", coarse_at_first)
     about = fit(learners(trials=1500), SMALL).about
-    assert sizes[0] < sizes[1] <= about["likelihood_rows"]
-    assert about["likelihood_error"] <= checked.MAX_ERROR
+    assert sizes[0] < sizes[1] <= about.sampling.likelihood_rows
+    assert about.sampling.likelihood_error <= checked.MAX_ERROR
 
 
 def test_a_fit_that_fails_its_diagnostics_is_retried_and_then_withheld(monkeypatch):
     monkeypatch.setattr(diagnostics, "MIN_ESS", 1e6)
     fitted = fit(learners(), SMALL, sampler=Sampler(chains=2, warmup=60, draws=50))
-    assert fitted.about["status"] == "failed_diagnostics" and "ESS" in fitted.about["note"]
-    assert fitted.about["sampler"]["draws"] == 400
-    assert fitted.table("effects")["median"].isna().all() and fitted.table("participants")["median"].isna().all()
-    assert fitted.table("curves").empty
+    assert fitted.status == "failed_diagnostics" and "ESS" in fitted.about.note
+    assert fitted.about.sampling.sampler.draws == 400
+    assert fitted.effects["median"].isna().all() and fitted.participants["median"].isna().all()
+    assert fitted.curves.empty
 
 
 def test_leave_one_out_matches_the_closed_form_for_a_normal_mean():
@@ -130,9 +132,7 @@ def test_comparison_prefers_the_generating_curve():
         curve: fit(table, f"slope: '1', lapse: '1', loo: true, curve: {curve}")
         for curve in ("constant", "exponential", "blocks")
     }
-    compared = compare({name: (fitted.about, fitted.table("pointwise")) for name, fitted in fits.items()}).set_index(
-        "model"
-    )
+    compared = compare(fits, {name: name for name in fits}).set_index("model")
     assert compared["preferred"].to_dict() == {"exponential": True, "blocks": False, "constant": False}
     assert compared.loc["constant", "difference"] < -4 * compared.loc["constant", "se"]
 

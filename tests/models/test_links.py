@@ -99,7 +99,7 @@ def test_continuous_links_recover_their_truth(link, draw, others):
     table, middle, rng = learning(0.9, 0.5, people=6, trials=400)
     fitted = fit(table.assign(rt=draw(middle, rng)), f"link: {link}, sigma: '1'")
     assert_recovers(fitted, start=0.9, end=0.5, half_life=400 / 6, **others)
-    checks = fitted.table("checks")
+    checks = fitted.checks
     assert checks["observed"].between(checks["low"], checks["high"]).mean() >= 0.8
 
 
@@ -111,7 +111,7 @@ def test_the_diffusion_model_recovers_a_random_walks_truth():
         time[going] += 2e-4
     fitted = fit(table.assign(rt=time, correct=1 * (position > 1)), "link: diffusion, boundary: '1', non_decision: '1'")
     assert_recovers(fitted, start=0.8, end=2.2, boundary=1.5, non_decision=0.3, within=0.5)
-    checks = fitted.table("checks")
+    checks = fitted.checks
     assert checks["observed"].between(checks["low"], checks["high"]).mean() >= 0.8
 
 

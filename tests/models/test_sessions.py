@@ -6,8 +6,8 @@ import pytest
 from helpers import measured
 from learners import SAMPLER, assert_recovers, design, effect, exponential, fit, problem
 from pytest import approx
-from trialwise.learning.blockwise import fit_blockwise
-from trialwise.learning.comparison import compare
+from trialwise.models.blockwise import fit_blockwise
+from trialwise.models.posterior.comparison import compare
 
 pytestmark = pytest.mark.usefixtures("folder")
 SMALL = "sigma: '1', half_life: '1'"
@@ -60,7 +60,7 @@ def test_learning_is_right_whether_it_comes_between_sessions_or_within_them(over
     table, t, own, rng = design(people=8, trials=200, sessions=4)
     median = exponential(t // 50 * 199 / 3 if overnight else t, 1, 0.6, 40, 199)
     fitted = fit(timed(table, median * np.exp(0.1 * own[0]), rng), SMALL, TASK)
-    assert fitted.about["training_has_gaps"] == overnight
+    assert fitted.about.model.training_has_gaps == overnight
     assert effect(fitted, "learning")["median"] == approx(1 / 0.6, rel=0.04)
 
 
@@ -78,7 +78,7 @@ def test_the_end_and_the_curve_include_what_sessions_add():
     median = exponential(t, 1, 1.2, 40, 149) * 0.7 ** (t // 50) * (1 + 0.1 * (t % 50) / 49)
     model = f"{SMALL}, state: 0, components: [offline, adaptation], offline: '1', adaptation: '1'"
     fitted = fit(timed(table, median * np.exp(0.1 * own[0]), rng, 0.05), model, TASK)
-    end, curve = effect(fitted, "end"), fitted.table("curves").query("participant.isna()").iloc[-1]
+    end, curve = effect(fitted, "end"), fitted.curves.query("participant.isna()").iloc[-1]
     assert curve[["median", "low", "high"]].tolist() == approx(end[["median", "low", "high"]].tolist())
     assert effect(fitted, "learning")["median"] == approx(1 / (1.2 * 0.49 * 1.1), rel=0.03)
     assert_recovers(fitted, general_learning=1 / 1.2)
@@ -90,8 +90,8 @@ def test_good_and_bad_days_neither_absorb_learning_nor_pass_for_it(ratio, prefer
     day = rng.normal(0, 0.08, (10, 5))[table["participant"], table["session"] - 1]
     table = timed(table, exponential(t, ratio, 1, 80, 199) * np.exp(0.2 * own[0] + day), rng, 0.4)
     fits = {curve: fit(table, f"sigma: '1', loo: true, curve: {curve}", TASK) for curve in ("constant", "exponential")}
-    compared = compare({name: (fitted.about, fitted.table("pointwise")) for name, fitted in fits.items()})
-    assert len(fits["constant"].table("pointwise")) == 50
+    compared = compare(fits, {name: name for name in fits})
+    assert len(fits["constant"].pointwise) == 50
     assert compared["model"][compared["preferred"]].tolist() == [preferred]
 
 
@@ -99,7 +99,7 @@ def test_maximum_likelihood_intervals_allow_for_good_and_bad_days():
     table, _, own, rng = design(people=40, trials=200, sessions=4)
     day = rng.normal(0, 0.15, (40, 4))[table["participant"], table["session"] - 1]
     model = "method: maximum_likelihood, resamples: 60, half_life: {fixed: 50}"
-    found = fit(timed(table, np.exp(0.2 * own[0] + day), rng), model, TASK).table("participants")
+    found = fit(timed(table, np.exp(0.2 * own[0] + day), rng), model, TASK).participants
     learning = found[found["parameter"] == "learning"]
     assert (learning["status"] == "ok").all()
     # Nobody learns, so 2 of 40 are expected, and more than 6 have a chance below 1%.

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from trialwise.config.figures import Forest
-from trialwise.models.results import Fitted
 from trialwise.paper.panels.of_effects import forest
 from trialwise.paper.panels.panel import NothingToShow
 
@@ -42,4 +41,4 @@ def test_ratios_get_a_log_axis_of_their_own():
 
 def test_a_fit_without_population_effects_has_no_forest():
     with pytest.raises(NothingToShow):
-        forest_of(Fitted({}).table("effects"))
+        forest_of(Fit(About()).effects)

@@ -25,13 +25,11 @@ from trialwise.inference.result import Analysed, Evidence
 from trialwise.thresholds.outcome import Outcome, outcome_of
 
 if TYPE_CHECKING:
-    from trialwise.results import Excluded
     from trialwise.inference.run import Analyses
     from trialwise.models.results import Fit
-    from trialwise.results import FamilyFit
+    from trialwise.results import Excluded, FamilyFit, Performance
     from trialwise.scores.fitted import Joined
     from trialwise.scores.measured import Measured
-    from trialwise.results import Performance
     from trialwise.trials.build import Ingested
 
 SECTIONS = ("tests", "correlations")
@@ -217,6 +215,12 @@ class Stages:
             self.family_fits[name] = fit_observers(data, self.dataset.task, self.dataset.seed)
         return self.family_fits[name]
 
+    def _is_of_observers(self, name: str) -> bool:
+        """A job knows its fits by its inputs, and is not given their settings."""
+        if name in self.fits or name in self.family_fits:
+            return name in self.family_fits
+        return name in self.dataset.observers
+
     # Tests
 
     @cached_property
@@ -229,9 +233,7 @@ class Stages:
             if not isinstance(score, Fitted):
                 continue
             with problems.gather(f"scores.{name}"):
-                if score.fit in self.family_fits or (
-                    score.fit not in self.fits and score.fit in self.dataset.observers
-                ):
+                if self._is_of_observers(score.fit):
                     joined.add_observers(name, score, self.family_fit(score.fit).parameters)
                 else:
                     fit = self.fit(score.fit)

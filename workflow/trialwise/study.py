@@ -133,7 +133,8 @@ class Study(Results):
         notes: what was unusual in the data.
 
     Example:
-        >>> study = Study(frame, columns={"participant": "id", "level": "delta", "correct": "hit"}, task={"chance": 0.5})
+        >>> columns = {"participant": "id", "level": "delta", "correct": "hit"}
+        >>> study = Study(frame, columns=columns, task={"chance": 0.5})
         >>> study.thresholds()
     """
 
@@ -235,6 +236,11 @@ class Study(Results):
         table = self._analyse({**compared, UNNAMED: analysis}, section).table
         return table[table["name"] == UNNAMED].assign(family=None, p_adjusted=float("nan")).reset_index(drop=True)
 
+    def _with_entries(self, **sections: dict[str, Any]) -> Self:
+        """This study with some more named models. It shares the exclusions, which are therefore found first."""
+        _ = self.exclusions
+        return self.with_settings(with_entries(self.dataset, **sections))
+
     def fit_learning(self, name: str = "default", /, **keys: Any) -> LearningFit:
         """Fit a continuous-time model of learning.
 
@@ -251,7 +257,7 @@ class Study(Results):
         study = self
         if keys or (name == "default" and name not in self.dataset.learning):
             name = UNNAMED
-            study = self.with_settings(with_entries(self.dataset, learning={name: parse(Model, keys)}))
+            study = self._with_entries(learning={name: parse(Model, keys)})
         with _showing_progress():
             return LearningFit(study, name)
 
@@ -270,7 +276,7 @@ class Study(Results):
         """
         study = self
         if keys or name == UNNAMED:
-            study = self.with_settings(with_entries(self.dataset, observers={name: parse(ObserverFit, keys)}))
+            study = self._with_entries(observers={name: parse(ObserverFit, keys)})
         with _showing_progress(), chdir(self.folder or Path.cwd()):
             return study.family_fit(name)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from trialwise.config.load import dataset_files, load_dataset, load_project
 from trialwise.errors import InputError, Problems, listing, suggest
 from trialwise.paper.drawing.draw import check_font
+from trialwise.results import Performance
 from trialwise.scores.bounds import without_limits
 from trialwise.study import Study
-from trialwise.results import Performance
 from trialwise.trials.build import Ingested
 
 

@@ -10,7 +10,7 @@ from trialwise.config.project import Project
 
 INTRODUCTION = """# Config reference
 
-Every key of a dataset file, and of `config/config.yaml` ([Project](#study)). Where a list is expected, one value will do.
+Every key of a dataset file, and of `config/config.yaml` ([Project](#project)). One value will do for a list.
 Editors can check a file against [dataset.schema.json](dataset.schema.json). `make reference` writes both from the code.
 """
 

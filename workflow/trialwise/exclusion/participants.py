@@ -11,8 +11,8 @@ from scipy.special import bdtrc, ndtri
 
 from trialwise.config import exclusion as rules
 from trialwise.errors import InputError, Problems, suggest
-from trialwise.results import Excluded
 from trialwise.expressions import holds, measure, select
+from trialwise.results import Excluded
 from trialwise.tables import kept, need
 
 type Reasons = list[tuple[str, str]]

@@ -7,14 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from trialwise.results import Excluded
 from trialwise.inference.result import Analysed
 from trialwise.models.results import COLUMNS, About, Fit
-from trialwise.results import FamilyFit
+from trialwise.results import Excluded, FamilyFit, Performance
 from trialwise.scores.fitted import Joined
 from trialwise.stages import Stages
 from trialwise.steps.files import read_json
-from trialwise.results import Performance
 
 ONE_TABLE = [
     *["unmarked_trials", "participants", "files", "trials", "excluded_trials", "measured_scores", "reliability"],

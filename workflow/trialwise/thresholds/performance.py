@@ -5,11 +5,11 @@ import pandas as pd
 
 from trialwise.config.task import PsychometricFit, Reversals, Task, ThresholdMethod
 from trialwise.errors import Problems
+from trialwise.results import Performance
 from trialwise.tables import CELL, OK, RUN, kept
 from trialwise.thresholds.fits import Z_95, fit_cells
 from trialwise.thresholds.outcome import Outcome, has_thresholds, outcome_of
 from trialwise.thresholds.pooled import PooledFit
-from trialwise.results import Performance
 from trialwise.thresholds.reversals import average_runs, has_mean, staircases
 
 THRESHOLD_COLUMNS = [
