@@ -1,6 +1,6 @@
 """How often do the standard analyses find what is there, and what is not? Every study here is simulated."""
 
-from common import STAIRCASE, in_parallel, main, measured, shares  # isort: skip
+from common import STAIRCASE, in_parallel, main, shares, study_of  # isort: skip
 
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +29,7 @@ def _batch(population: Population, seed: int) -> tuple[pd.DataFrame, pd.Series]:
 
 def _significant(case: tuple[Population, int]) -> dict[str, Any]:
     trials, study = _batch(*case)
-    evidence = measured(trials, STAIRCASE)[2]
+    evidence = study_of(trials, STAIRCASE).evidence
     analyses = standard_correlations(evidence) | {
         "naive": Correlation(method="pearson", x="initial", y="relative_learning")
     }
@@ -76,7 +76,8 @@ def _supports(case: tuple[tuple[float, float], int]) -> dict[str, Any]:
         "scores": {key: EXAMPLE["scores"][key] for key in ("predicted_at_0", "predicted_at_25")},
         "tests": {"t": EXAMPLE["tests"]["proportional_at_0"]},
     }
-    dataset, trials, evidence = measured(trials, STAIRCASE + yaml.safe_dump(settings | {"exclude": EXAMPLE["exclude"]}))
+    batch = study_of(trials, STAIRCASE + yaml.safe_dump(settings | {"exclude": EXAMPLE["exclude"]}))
+    dataset, trials, evidence = batch.dataset, batch.trials, batch.everyone
     log10_bf = []
     for _, scores in evidence.scores.groupby(evidence.scores["participant"].astype(str).map(study)):
         scores = exclude_participants(scores, trials, dataset.exclude, None).scores

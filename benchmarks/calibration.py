@@ -1,17 +1,12 @@
 """Do the learning models' intervals and comparisons mean what they say? Every study here is simulated."""
 
-from common import STAIRCASE, in_parallel, main, measured, shares  # isort: skip
+from common import STAIRCASE, in_parallel, main, shares, study_of  # isort: skip
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from trialwise.config.project import Sampler
-from trialwise.models.fit import fit_learning
-from trialwise.models.hierarchical import sample_posterior
 from trialwise.models.posterior.comparison import compare
-from trialwise.models.posterior.population import effects_table
-from trialwise.models.terms.problem import prepare
 from trialwise.simulation.staircase_study import Population, Protocol, simulate_study
 
 PROTOCOL = Protocol(days=3, test_runs=4, training_runs=6)
@@ -20,22 +15,18 @@ END = 700
 
 def _covers(population: Population, seed: int, truths: dict[tuple[str, str], float]) -> dict[str, Any]:
     """The default model and sampler, with `end` read at the time at which the simulation defines it."""
-    dataset, trials, evidence = measured(
-        simulate_study(population, PROTOCOL, seed)[0], f"{STAIRCASE}learning: {{default: {{end_at: {END}}}}}"
-    )
-    posterior = sample_posterior(
-        prepare(dataset.learning["default"], trials, evidence.scores, dataset.task), dataset.sampler, seed
-    )
-    effects = effects_table(posterior.effects).set_index(["parameter", "term"])
+    trials = simulate_study(population, PROTOCOL, seed)[0]
+    study = study_of(trials, f"{STAIRCASE}seed: {seed}\nlearning: {{default: {{end_at: {END}}}}}")
+    fit = study.fit("default")
+    effects = fit.effects.set_index(["parameter", "term"])
     row = {
         f"{name} ({term})": effects["low"][name, term] < truth < effects["high"][name, term]
         for (name, term), truth in truths.items()
+        if effects["status"][name, term] == "ok"
     }
     return row | {
-        "passed": posterior.status == "ok",
-        "passed at the first attempt": (
-            posterior.status == "ok" and posterior.about["sampler"] == dataset.sampler.model_dump()
-        ),
+        "passed": fit.status == "ok",
+        "passed at the first attempt": fit.status == "ok" and fit.about.sampling.sampler == study.dataset.sampler,
     }
 
 
@@ -87,12 +78,9 @@ def _picked(case: tuple[str, list[str], int]) -> dict[str, Any]:
         }
     )
     models = ", ".join(f"{curve}: {{curve: {curve}, slope: '1', lapse: '1', loo: true}}" for curve in rivals)
-    dataset, trials, evidence = measured(trials, f"task: {{chance: 0.5}}\nstandard: []\nlearning: {{{models}}}")
-    fits = {
-        name: fit_learning(model, trials, evidence.scores, dataset.task, Sampler(chains=2), seed)
-        for name, model in dataset.learning.items()
-    }
-    table = compare(fits, {name: name for name in fits})
+    settings = f"task: {{chance: 0.5}}\nstandard: []\nseed: {seed}\nsampler: {{chains: 2}}\nlearning: {{{models}}}"
+    study = study_of(trials, settings)
+    table = compare({curve: study.fit(curve) for curve in rivals}, {curve: curve for curve in rivals})
     return {"truth": truth, "among": " / ".join(rivals), "picked": [*table["model"][table["preferred"]], "none"][0]}
 
 

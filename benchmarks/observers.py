@@ -4,22 +4,20 @@ from common import in_parallel, main  # isort: skip
 
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import dual_annealing
+from trialwise import Study
 from trialwise.config.dataset import Dataset
 from trialwise.config.load import load_dataset
 from trialwise.models.hierarchical import sample_posterior
 from trialwise.observers.families import Prepared, prepare_observers
 from trialwise.observers.fitting import Stacked, estimate
-from trialwise.planning.power import continuous, run_plan, simulate_batch, study_problem
-from trialwise.robustness.chain import Chain
+from trialwise.planning.power import continuous, planned_study, run_plan, simulate_batch, study_problem
 from trialwise.simulation.run import simulate_groups
 from trialwise.stats.selection import select_models
-from trialwise.trials.build import ingest
 
 STUDIES = 5
 
@@ -32,12 +30,9 @@ def _example(name: str, participants: int | None = None) -> Dataset:
 
 
 def _prepared(dataset: Dataset) -> tuple[Prepared, Stacked, pd.DataFrame]:
-    with TemporaryDirectory() as folder:
-        simulate_groups(dataset.simulations, dataset.task, 2).to_parquet(path := Path(folder, "trials.parquet"))
-        data = ingest(dataset, simulated=path)
-    chain = Chain(data.trials, data.participants)
-    scores = chain.evidence(dataset).scores
-    prepared = prepare_observers(next(iter(dataset.observers.values())), chain.trials, scores, dataset.task)
+    study = Study.of(dataset.model_copy(update={"seed": 2}))
+    scores = study.exclusions.scores
+    prepared = prepare_observers(next(iter(dataset.observers.values())), study.trials, dataset.task)
     return prepared, Stacked.of(prepared.arrays, prepared.trials["participant"], prepared.counted), scores
 
 
@@ -138,7 +133,7 @@ def planner() -> None:
 def _both_fits(seed: int) -> dict[str, float]:
     dataset = _example("plan")
     first, *others = simulate_batch(dataset.plan, dataset.task, [seed], 1)
-    problem = study_problem([first[:, 0, :12], others[seed % 2][:, 0, :12]], dataset.task)
+    problem = study_problem(planned_study([first[:, 0], others[seed % 2][:, 0]], dataset.task), 12)
     estimated, margin, p, _ = continuous(problem, "half_life")
     effects = sample_posterior(problem, dataset.sampler.model_copy(update={"chains": 2}), seed).effects
     (full,) = (

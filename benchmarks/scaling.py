@@ -1,6 +1,6 @@
 """How time and memory grow, through Python and through Snakemake. All data are simulated."""
 
-from common import STAIRCASE, main, measured, save, timed  # isort: skip
+from common import STAIRCASE, main, save, study_of, timed  # isort: skip
 
 import json
 import sys
@@ -85,16 +85,11 @@ def reading() -> None:
 
 def more_trials() -> None:
     """The default model, on 12 participants with 500 trials each and with 5,000."""
-    from trialwise.models.hierarchical import sample_posterior
-    from trialwise.models.terms.problem import prepare
 
     cost = []
     for count in (500, 5000):
-        dataset, trials, evidence = measured(_learners(12, count), STAIRCASE)
-        about = sample_posterior(
-            prepare(dataset.learning["default"], trials, evidence.scores, dataset.task), dataset.sampler, 1
-        ).about
-        cost.append(about["sampling_seconds"] / about["ess_bulk"])
+        sampling = study_of(_learners(12, count), STAIRCASE).fit("default").about.sampling
+        cost.append(sampling.seconds / sampling.ess_bulk)
     print(f"{1000 * cost[0]:.1f} and {1000 * cost[1]:.1f} ms per effective sample, {cost[1] / cost[0]:.2f} times")
 
 
@@ -108,7 +103,9 @@ def million() -> None:
         about = json.loads(Path(target).read_text())
         print(
             f"{seconds:.0f} s, {memory:.2f} GB",
-            {key: about[key] for key in ("trials", "status", "r_hat", "ess_bulk", "divergences")},
+            about["model"]["trials"],
+            about["status"],
+            about["sampling"],
         )
 
 

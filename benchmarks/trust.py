@@ -9,7 +9,7 @@ Each study is saved as it ends, so a run that was stopped goes on where it was. 
 changes: use --again to replace them. The exit status is 1 if a limit is broken or a study crashed.
 """
 
-from common import measured  # isort: skip
+from common import study_of  # isort: skip
 
 import argparse
 import re
@@ -27,7 +27,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from trialwise.inference.run import run_analyses, tabulate, with_standard
 from trust_scenarios import SCENARIOS, VERSIONS, small, version_of
 from trust_simulator import DOWN, Scenario, simulate
 from trust_tables import CRASHED, FULL_STUDIES, STUDY, TITLES, UNRECOGNISED, is_complete, problems, tables
@@ -60,22 +59,11 @@ class Case:
 
 def default_analysis(trials: pd.DataFrame, settings: str, analysis: str) -> tuple[str, pd.DataFrame]:
     """The only place that calls trialwise. It gives the analysis's status, and its results under `name` and `term`."""
-    dataset, trials, evidence = measured(trials, settings)
+    study = study_of(trials, settings)
     if analysis == "standard":
-        results = []
-        for section in ("tests", "correlations"):
-            results += run_analyses(with_standard(section, {}, dataset.standard, evidence), evidence, section)
-        return "ok", tabulate(results)
-    # The samplers take seconds to import, and the standard analysis needs neither.
-    from trialwise.models.blockwise import fit_blockwise
-    from trialwise.models.fit import fit_learning
-
-    if analysis == "learning":
-        model = dataset.learning["default"]
-        fitted = fit_learning(model, trials, evidence.scores, dataset.task, dataset.sampler, dataset.seed)
-    else:
-        fitted = fit_blockwise(evidence.sessions, evidence.outcome, dataset.sampler, dataset.seed)
-    return fitted.status, fitted.effects.rename(columns={"parameter": "name", "median": "estimate"})
+        return "ok", study.analyses
+    fit = study.fit("default") if analysis == "learning" else study.blockwise
+    return fit.status, fit.effects.rename(columns={"parameter": "name", "median": "estimate"})
 
 
 def as_mapped(trials: pd.DataFrame, scenario: Scenario, analysis: str) -> pd.DataFrame:

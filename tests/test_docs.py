@@ -8,16 +8,12 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import ROOT, dataset, put, read, study
+from trialwise import Study
 from trialwise.cli.main import main
 from trialwise.cli.reference import reference_files
 from trialwise.config.dataset import Dataset
 from trialwise.inference.run import run_analyses
-from trialwise.observers.families import prepare_observers
-from trialwise.observers.fit import fit_observers
-from trialwise.robustness.chain import Chain
-from trialwise.robustness.check import check_analyses
 from trialwise.simulation.staircase_study import Protocol
-from trialwise.trials.build import ingest
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 pytestmark = pytest.mark.usefixtures("folder")
@@ -43,18 +39,15 @@ def small_study(fragment):
     settings = yaml.load(fragment, yaml.BaseLoader)
     settings["sources"] = [{"files": "trials.csv", "columns": {name: name for name in [*trials, "rt"]}}]
     settings["task"] = {"chance": 0.5, "staircase": {"down": 3, "last_reversals": 6}} | settings.get("task", {})
-    loaded = dataset(yaml.safe_dump(settings, sort_keys=False))
-    data = ingest(loaded)
-    chain = Chain(data.trials, data.participants)
-    evidence = chain.evidence(loaded)
-    return loaded, chain.trials, evidence
+    return Study.of(dataset(yaml.safe_dump(settings, sort_keys=False)))
 
 
 @pytest.mark.parametrize("name", sorted(CONFIGS.keys() - WHOLE.keys()))
 def test_a_fragment_runs_on_the_simulated_study(name):
-    settings, trials, evidence = small_study(CONFIGS[name])
-    check_analyses(settings, trials, evidence)
-    assert {result.status for _, result in run_analyses(settings.tests | settings.correlations, evidence)} <= {"ok"}
+    own = small_study(CONFIGS[name])
+    own.check()
+    named = own.dataset.tests | own.dataset.correlations
+    assert {result.status for _, result in run_analyses(named, own.measured_evidence)} <= {"ok"}
 
 
 @pytest.mark.parametrize("name", WHOLE)
@@ -83,12 +76,9 @@ def test_the_excel_recipe_reads_its_range():
 def test_the_python_examples_run():
     assert "log_bf_t" in runpy.run_path(str(put("example.py", blocks("python", ROOT / "docs/architecture.md")[0])))
     put("observers/repeating.py", blocks("python", ROOT / "docs/observers.md")[0])
-    settings, trials, evidence = small_study("observers: {own: {family: repeating}}")
-    tables = fit_observers(
-        prepare_observers(settings.observers["own"], trials, evidence.scores, settings.task), settings.task, 1
-    )
-    accuracy = tables["parameters"].query("model == 'steady'")["estimate"]
-    assert accuracy.tolist() == pytest.approx(evidence.scores["accuracy"].tolist(), abs=1e-3)
+    own = small_study("observers: {own: {family: repeating}}")
+    accuracy = own.fit_observer("own").parameters.query("model == 'steady'")["estimate"]
+    assert accuracy.tolist() == pytest.approx(own.scores()["accuracy"].tolist(), abs=1e-3)
 
 
 def test_the_reference_is_up_to_date():

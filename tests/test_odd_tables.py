@@ -5,21 +5,15 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import dataset, source_for
+from helpers import study_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from trialwise.config.learning import LearningModel
 from trialwise.errors import InputError
-from trialwise.exclusion.participants import exclude_participants
-from trialwise.inference.run import STANDARD, adjust_families, analyse, with_standard
 from trialwise.models.terms.problem import CannotFit, prepare
-from trialwise.paper.panels.panel import Results
 from trialwise.paper.panels.sheets import standard_sheets
 from trialwise.paper.report.findings import attention, findings
 from trialwise.paper.report.manuscript import manuscript_files
-from trialwise.robustness.chain import Chain
-from trialwise.scores.measured import Measured
-from trialwise.scores.reliability import reliability
-from trialwise.trials.build import ingest
 
 pytestmark = pytest.mark.usefixtures("folder")
 EXCLUSIONS = [
@@ -47,40 +41,16 @@ def tables(draw):
     return table.join(outcomes[kept])[(rng.random(len(table)) < draw(st.sampled_from([1, 0.6])))[cell] | (cell == 0)]
 
 
-def run_steps(config):
-    data = ingest(config)
-    chain = Chain(data.trials, data.participants)
-    evidence, (performance,) = chain.evidence(config), chain.performances.values()
-    with suppress(CannotFit):
-        prepare(config.learning.pop("default"), chain.trials, evidence.scores, config.task)
-    analysed = {
-        section: analyse(with_standard(section, {}, config.standard, evidence), evidence, section)
-        for section in STANDARD
-    }
-    measured = Measured(
-        chain.trials, data.participants, performance.sessions, performance.thresholds, config.task, False
-    )
-    excluded = exclude_participants(evidence.scores.drop(columns="excluded"), chain.trials, config.exclude, 0.5)
-    work = vars(data) | vars(performance) | {"trials": chain.trials, "scores": evidence.scores}
-    work |= adjust_families({key: own.table for key, own in analysed.items()}, {key: {} for key in STANDARD}, {})
-    work |= {
-        "sensitivity": pd.concat([own.sensitivity for own in analysed.values()]),
-        "reliability": reliability(measured, config.thresholds, {}, True, 1),
-        "exclusions": excluded.record,
-        "flow": excluded.flow,
-    }
-    evidence.scores = evidence.scores[evidence.scores["excluded"].isna()]
-    evidence.sessions = evidence.sessions[evidence.sessions["participant"].isin(evidence.scores["participant"])]
-    return Results("odd", config, work.__getitem__, evidence)
-
-
 @settings(max_examples=25)
 @given(tables(), st.sampled_from(EXCLUSIONS))
 def test_an_odd_table_gives_sound_results_or_a_clear_error(table, rule):
-    config = dataset(f"{source_for(table)}task: {{chance: 0.5}}\nexclude: {{{rule}}}")
-    config.standard = ["scores", "tests", "correlations"]
     try:
-        results = run_steps(config)
+        results = study_of(
+            table, f"task: {{chance: 0.5}}\nexclude: {{{rule}}}\nstandard: [scores, tests, correlations]"
+        )
+        with suppress(CannotFit):
+            prepare(LearningModel(), *results.model_inputs, results.dataset.task)
+        assert len(results.reliability) <= len(results.scores().columns)
     except InputError as error:
         assert len(str(error).split()) > 5, error
         return

@@ -1,18 +1,14 @@
 import pytest
-from helpers import STAIRCASE, dataset, refuses, results, source_for, study
+from helpers import STAIRCASE, refuses, results, study, study_of
 from pytest import approx
-from trialwise.robustness.chain import Chain
-from trialwise.robustness.specifications import run_specifications
-from trialwise.trials.build import ingest
 
 pytestmark = pytest.mark.usefixtures("folder")
 RULE = "\nexclude: {far: {rule: outliers, scores: initial, sd: 1.2, within_groups: true}}"
 
 
 def specifications(text):
-    settings = dataset(source_for(study()) + STAIRCASE + text)
-    data = ingest(settings)
-    return run_specifications(settings, Chain(data.trials, data.participants))
+    own = study_of(study(), STAIRCASE + text)
+    return own.specifications, own.robustness
 
 
 def test_each_specification_is_what_the_pipeline_gives_with_those_settings():

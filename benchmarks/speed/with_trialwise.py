@@ -2,21 +2,16 @@
 
 import json
 import sys
-from pathlib import Path
 
 import numpy as np
 from arviz_stats.base import array_stats
-from trialwise.config.load import load_dataset
-from trialwise.exclusion.trials import exclude_trials
+from trialwise import Study
 from trialwise.models.hierarchical import sample_posterior
 from trialwise.models.terms.problem import prepare
-from trialwise.trials.build import ingest
 
-dataset = load_dataset(Path("dataset.yaml"))
-data = ingest(dataset)
-problem = prepare(
-    dataset.learning["timed"], exclude_trials(data.trials, {})[0], data.participants.assign(excluded=None), dataset.task
-)
+study = Study.open("dataset.yaml")
+dataset = study.dataset
+problem = prepare(dataset.learning["timed"], *study.model_inputs, dataset.task)
 posterior = sample_posterior(problem, dataset.sampler, int(sys.argv[2]))
 coefficients, draws = problem.coefficients, posterior.draws
 population = np.concatenate([draws.shared, coefficients.sds(draws.hyper)[0]], axis=-1)
@@ -30,7 +25,7 @@ values = population * [-1 if label.endswith("group") else 1 for label in labels]
     means.get(label, 0) for label in labels
 ]
 result = {
-    "seconds": posterior.about["sampling_seconds"],
+    "seconds": posterior.about.sampling.seconds,
     "ess": array_stats.ess(population, chain_axis=0, draw_axis=1).min(),
 }
 print(

@@ -209,7 +209,7 @@ def check_named_results(folder, name):
         assert pd.read_csv(results / "thresholds.csv").query(f"name == '{method}'")["threshold"].notna().any()
     for model in asked.get("learning", {}):
         about = json.loads((results / f"work/learning/{model}/about.json").read_text())
-        assert about.status in ("ok", "failed_diagnostics"), about.note
+        assert about["status"] in ("ok", "failed_diagnostics"), about["note"]
     headings = {"learning": "<h3>{}</h3>", "observers": "<h2>Observers: {}</h2>", "figures": 'alt="Figure {}"'}
     for section, heading in headings.items():
         assert all(heading.format(entry) in page for entry in asked.get(section, {})), section

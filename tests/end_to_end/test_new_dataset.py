@@ -97,7 +97,7 @@ def test_a_rebuild_on_more_cores_is_identical_even_after_a_failed_write_and_kill
         check=False,
     ).returncode
     assert not list(built.rglob("*.parquet"))
-    kill_when(built, "results/tilt/work/thresholds.parquet")
+    kill_when(built, "results/tilt/work/performance/thresholds.parquet")
     kill_when(built, "results/tilt/logs/fit_learning_default.log")
     kill_when(built, "results/tilt/figures/*.pdf")
     run("snakemake", "--cores", "8", cwd=built)
@@ -169,7 +169,7 @@ tests: {own: {test: runs, first: session == 1 and role == "trained", second: ses
     ],
 )
 def test_a_mistake_stops_the_run_before_any_fit_and_without_a_traceback(tmp_path, text, message):
-    done = run("snakemake", "--cores", "8", "--keep-going", cwd=new_study(tmp_path / "bad", text), check=False)
+    done = run("snakemake", "--cores", "8", cwd=new_study(tmp_path / "bad", text), check=False)
     assert done.returncode != 0 and message in done.stdout and "Traceback" not in done.stdout
     assert not list(tmp_path.rglob("effects.csv"))
 

@@ -126,8 +126,9 @@ def test_learning_models_pass_their_diagnostics_with_default_settings(results, f
     dataset, model = fit.split("/")
     effects = pd.read_csv(results / dataset / "learning" / model / "effects.csv")
     about = json.loads((results / dataset / "work/learning" / model / "about.json").read_text())
-    assert effects["r_hat"].max() <= 1.01 and effects["ess_bulk"].min() >= 400 and about["divergences"] == 0
-    assert effects["median"].notna().all()
+    assert effects["r_hat"].max() <= 1.01 and effects["ess_bulk"].min() >= 400 and about["sampling"]["divergences"] == 0
+    assert effects["median"].notna().equals(effects["status"] == "ok")
+    assert effects.query("parameter == 'start' and kind == 'value'")["median"].notna().all()
 
 
 def test_bang2019s_learners_lapse_less_and_have_not_levelled_off(results):

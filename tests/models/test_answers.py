@@ -1,5 +1,7 @@
 """A model answers what was asked, in the right units, and gives no number where the data cannot."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -234,8 +236,12 @@ def test_a_comparison_takes_arviz_limit_of_pareto_k_and_must_stand_without_what_
 
     def compared(gains):
         pointwise = pd.DataFrame({"elpd": 0.0, "pareto_k": [0.6, 0.6] + [0.1] * 18, "pareto_limit": 0.5})
-        simple, rich = ({"status": "ok", "parameters": range(count)} for count in (1, 2))
-        table = compare({"simple": (simple, pointwise), "rich": (rich, pointwise.assign(elpd=gains))})
+        fits = {
+            name: SimpleNamespace(status="ok", about=SimpleNamespace(model=SimpleNamespace(parameters=range(count))))
+            for name, count in {"simple": 1, "rich": 2}.items()
+        }
+        fits["simple"].pointwise, fits["rich"].pointwise = pointwise, pointwise.assign(elpd=gains)
+        table = compare(fits, dict.fromkeys(fits, "exponential"))
         return table["model"][table["preferred"]].tolist(), set(table["status"])
 
     assert compared([1.0] * 20) == (["rich"], {"ok"})

@@ -8,17 +8,14 @@ from hypothesis import strategies as st
 from learners import SAMPLER, design, effect, exponential, fit, problem, weibull_trials
 from pytest import approx
 from scipy import stats
-from trialwise.config.load import load_dataset
+from trialwise import Study
 from trialwise.config.project import Sampler
-from trialwise.exclusion.trials import exclude_trials
 from trialwise.models.blockwise import fit_blockwise
-from trialwise.models.fit import fit_learning
 from trialwise.models.posterior.comparison import compare
 from trialwise.models.posterior.leave_out import leave_trials_out
 from trialwise.models.sampler import compression as layout
 from trialwise.models.sampler import diagnostics
 from trialwise.models.sampler import refinement as checked
-from trialwise.trials.build import ingest
 
 pytestmark = pytest.mark.usefixtures("folder")
 SMALL = "slope: '1', lapse: {fixed: 0.02}, half_life: '1'"
@@ -31,16 +28,7 @@ def learners(people=4, trials=400):
 
 def test_posterior_means_agree_with_brms(monkeypatch):
     monkeypatch.chdir(ROOT / "benchmarks/speed")
-    dataset = load_dataset(ROOT / "benchmarks/speed/staircases.yaml")
-    data = ingest(dataset)
-    fitted = fit_learning(
-        dataset.learning["timed"],
-        exclude_trials(data.trials, {})[0],
-        data.participants.assign(excluded=None),
-        dataset.task,
-        Sampler(),
-        1,
-    )
+    fitted = Study.open("staircases.yaml").fit_learning("timed")
     draws = fitted.posterior["posterior"]["effects"]
     for row in pd.read_csv(REFERENCE / "brms_posterior.csv").itertuples():
         kind, _, name = row.parameter.partition("log_")

@@ -3,16 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import STAIRCASE, dataset, source_for
+from helpers import STAIRCASE, study_of
 from known_observers import constant_stimuli, staircases
-from trialwise.inference.run import STANDARD, adjust_families, analyse, with_standard
-from trialwise.paper.panels.panel import Results
 from trialwise.paper.report.findings import attention, findings
 from trialwise.paper.report.methods import methods
-from trialwise.robustness.chain import Chain
-from trialwise.scores.measured import Measured
-from trialwise.scores.reliability import reliability
-from trialwise.trials.build import ingest
 
 pytestmark = pytest.mark.usefixtures("folder")
 LEVELS = np.geomspace(2, 10, 5)
@@ -21,16 +15,7 @@ TASK = "task: {chance: 0.5}\n"
 
 def written(table, text):
     """The methods, and the report's opening sentences."""
-    config = dataset(f"{source_for(table)}standard: [scores, tests, correlations]\n{text}")
-    data = ingest(config)
-    chain = Chain(data.trials, data.participants)
-    evidence, (performance,) = chain.evidence(config), chain.performances.values()
-    named = {key: with_standard(key, getattr(config, key), config.standard, evidence) for key in STANDARD}
-    work = vars(data) | vars(performance) | {"trials": chain.trials, "scores": evidence.scores}
-    work |= adjust_families({key: analyse(own, evidence, key).table for key, own in named.items()}, named, {})
-    measured = Measured(chain.trials, data.participants, performance.sessions, performance.thresholds, config.task)
-    work["reliability"] = reliability(measured, config.thresholds, config.scores, True, 1)
-    results = Results("study", config, work.__getitem__, evidence)
+    results = study_of(table, f"standard: [scores, tests, correlations]\n{text}")
     return " ".join(map(str, methods(results, "0"))), " ".join(map(str, findings(results) + attention(results)))
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from trialwise.config.figures import Forest
+from trialwise.models.results import About, Fit
 from trialwise.paper.panels.of_effects import forest
 from trialwise.paper.panels.panel import NothingToShow
 
@@ -21,7 +22,7 @@ EFFECTS = pd.DataFrame(ROWS, columns=["parameter", "kind", "term", "unit", "is_c
 
 
 def forest_of(effects, **settings):
-    return forest(Forest(panel="forest", fit="m", **settings), SimpleNamespace(fit=lambda *_: effects))
+    return forest(Forest(panel="forest", fit="m", **settings), SimpleNamespace(fit=lambda _: Fit(About(), effects)))
 
 
 def test_a_models_forest_has_every_effect_with_its_unit_or_its_status_and_no_variation():

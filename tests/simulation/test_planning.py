@@ -6,7 +6,15 @@ from helpers import refuses
 from pytest import approx
 from trialwise.config.project import Sampler
 from trialwise.models.hierarchical import sample_posterior
-from trialwise.planning.power import block_estimates, continuous, from_pilot, run_plan, simulate_batch, study_problem
+from trialwise.planning.power import (
+    block_estimates,
+    continuous,
+    from_pilot,
+    planned_study,
+    run_plan,
+    simulate_batch,
+    study_problem,
+)
 
 
 def test_power_rises_with_size_while_false_positives_stay_low():
@@ -22,7 +30,7 @@ def test_power_rises_with_size_while_false_positives_stay_low():
 def test_the_approximate_fit_agrees_with_the_sampled_one():
     dataset = example("plan")
     first, _, second = simulate_batch(dataset.plan, dataset.task, [1], 1)
-    problem = study_problem([first[:, 0, :12], second[:, 0, :12]], dataset.task)
+    problem = study_problem(planned_study([first[:, 0], second[:, 0]], dataset.task), 12)
     estimate, margin, _, _ = continuous(problem, "half_life")
     (full,) = (
         np.log(e.draws)
