@@ -66,7 +66,9 @@ class Stages:
     # Trials
 
     @cached_property
-    def simulated_trials(self) -> pd.DataFrame:
+    def simulated_trials(self) -> pd.DataFrame | None:
+        if not self.dataset.simulations:
+            return None
         from trialwise.simulation.run import simulate_groups
 
         return simulate_groups(self.dataset.simulations, self.dataset.task, self.dataset.seed)
@@ -80,7 +82,7 @@ class Stages:
     def ingested(self) -> Ingested:
         from trialwise.trials.build import ingest
 
-        simulated = self.simulated_trials if self.dataset.simulations else None
+        simulated = self.simulated_trials
         if self.download_folder or not self.dataset.downloads:
             return ingest(self.dataset, self.download_folder or Path(), self.frames, simulated)
         with TemporaryDirectory() as folder:

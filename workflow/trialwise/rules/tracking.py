@@ -10,7 +10,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^\s*from trialwise([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_STAGE = re.compile(r"\bstudy\.(\w+)")
+_STAGE = re.compile(r"\bstudy\.(\w+)\b(?! = )")
 _OWN_MEMBER = re.compile(r"\bself\.(\w+)")
 # Upgrading one of these can change a number.
 LIBRARIES = ["numpy", "scipy", "pandas", "jax", "nutpie", "bambi", "statsmodels", "pingouin", "matplotlib"]

@@ -10,6 +10,5 @@ from trialwise.steps.job import Job
 def run(job: Job) -> None:
     if "downloads" in job.input:
         job.study.download_folder = Path(job.input["downloads"])
-    if "simulated" in job.input:
-        job.study.simulated_trials = pd.read_parquet(job.input["simulated"])
+    job.study.simulated_trials = pd.read_parquet(job.input["simulated"]) if "simulated" in job.input else None
     job.write(**vars(job.study.ingested))
