@@ -10,9 +10,12 @@ import arviz
 import numpy as np
 import pandas as pd
 import pytest
+import trialwise
 import yaml
 from helpers import ROOT, planned, run
+from pytest import approx
 from trialwise.simulation.staircase_study import Population
+from trialwise.steps.files import write
 
 DATASET = "config/datasets/simulated_orientation.yaml"
 RESULTS = "results/simulated_orientation"
@@ -69,6 +72,29 @@ def test_the_papers_whole_analysis_runs(study):
     assert table.loc["proportional_at_0", "h0"] == "δ between -0.2 and 0.2"
     assert table.loc[["beyond_lapses_0", "learning_25", "naive_absolute"], "p"].max() < 0.001
     assert (table["n_everyone"] >= table["n"]).all()
+
+
+def test_python_gives_the_tables_that_snakemake_does(study):
+    own = trialwise.Study.open(study / DATASET)
+    fit = own.fit_learning()
+    tables = {
+        "thresholds": own.thresholds(),
+        "sessions": own.sessions(),
+        "scores": own.scores(),
+        "tests": own.tests,
+        "correlations": own.correlations,
+        "reliability": own.reliability,
+        "robustness": own.robustness,
+        "learning/default/effects": fit.effects,
+        "learning/default/participants": fit.participants,
+    }
+    for name, table in tables.items():
+        write(ours := study / "from_python.csv", table)
+        pd.testing.assert_frame_equal(pd.read_csv(ours), pd.read_csv(study / RESULTS / f"{name}.csv"), obj=name)
+    saved = trialwise.open_fit(study / RESULTS / "learning/default/posterior.nc")
+    assert saved.posterior["posterior"]["effects"].to_numpy() == approx(
+        fit.posterior["posterior"]["effects"].to_numpy()
+    )
 
 
 def test_a_second_run_does_nothing(study):
