@@ -14,7 +14,7 @@ from trialwise.inference.result import Evidence
 from trialwise.inference.run import run_analyses
 from trialwise.scales import Scale
 from trialwise.stats import log_bf_r
-from trialwise.stats.latent import latent_correlation
+from trialwise.stats.latent import latent_correlation, variance_inflation
 from trialwise.tables import as_labels
 from trialwise.thresholds.outcome import Outcome
 
@@ -253,10 +253,29 @@ def test_two_sessions_cannot_separate_learning_from_the_day():
     assert "share their noise" in found["naive"].note
 
 
+def test_a_small_group_that_varies_more_inflates_the_pooled_covariances_variance():
+    corners = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+    pairs = np.concatenate([3 * corners, corners, corners, corners])
+    # A quarter of the sample has variances of 9, and the rest of 1.
+    assert variance_inflation(pairs, np.repeat(["a", "b"], [4, 12])) == approx((81 / 4 + 3 / 4) / (9 / 4 + 3 / 4) ** 2)
+    assert variance_inflation(pairs, np.zeros(16)) == approx(1)
+
+
+def test_the_latent_test_holds_its_error_rate_when_a_small_group_varies_more():
+    rng, groups = np.random.default_rng(0), np.repeat(["a", "b"], [8, 32])
+    loadings = np.column_stack([np.ones(4), [0, 0.5, 0.8, 1]])
+    significant = 0
+    for _ in range(100):
+        values = rng.normal(size=(40, 2)) @ loadings.T + 0.2 * rng.normal(size=(40, 4))
+        residuals = np.concatenate([4 * (values[:8] - values[:8].mean(axis=0)), values[8:] - values[8:].mean(axis=0)])
+        significant += latent_correlation(residuals, groups, loadings, (1, 0), [], np.zeros(4)).p < 0.05
+    assert significant <= 10
+
+
 def test_learners_who_do_not_differ_get_no_confident_latent_correlation():
     loadings = np.column_stack([np.ones(3), [0, 0.6, 1]])
     for seed in range(40):
         noise = np.random.default_rng(seed).normal(size=(10, 3))
-        fit = latent_correlation(noise - noise.mean(axis=0), 9, loadings, (1, 0), [], np.full(3, 0.5))
+        fit = latent_correlation(noise - noise.mean(axis=0), np.zeros(10), loadings, (1, 0), [], np.full(3, 0.5))
         assert fit.p < 0.05 or np.isnan(fit.r) or fit.low < 0 < fit.high
         assert not (abs(fit.r) > 0.6 and fit.p > 0.3)

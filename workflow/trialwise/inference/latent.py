@@ -182,7 +182,7 @@ def _fit(test: Latent, conditions: list[Sessions], groups: np.ndarray, sign: int
     need_participants(df + 1, FEWEST_PARTICIPANTS)
     pair = (1, 3) if len(conditions) > 1 else (1, 0)
     try:
-        return latent_correlation(residuals, df, loadings, pair, nuisance, SURE_SHARE_OF_ERROR * errors)
+        return latent_correlation(residuals, groups, loadings, pair, nuisance, SURE_SHARE_OF_ERROR * errors)
     except np.linalg.LinAlgError as error:
         raise CannotRun(
             "not_separable", f"Learning cannot be told from good and bad days: {error}.", len(residuals)

@@ -63,12 +63,23 @@ class _Likelihood:
         self.scatter = np.array([filled[which == index].T @ filled[which == index] for index in range(len(patterns))])
         self.seen = patterns[:, :, None] & patterns[:, None, :]
         self.bases, self.known = bases, np.diag(known)
+        self.filled, self.pattern_of = filled, which
+
+    def _covariances(self, parameters: Floats) -> Floats:
+        whole = np.tensordot(parameters, self.bases, 1) + self.known
+        # A missing measurement becomes an independent one of variance 1 and value 0, which adds nothing.
+        return np.where(self.seen, whole, np.eye(len(whole)))
+
+    def factor_scores(self, parameters: Floats, loadings: Floats) -> Floats:
+        """Participants x latent variables, by generalized least squares. Who has less data is nearer to 0."""
+        inverse = np.where(self.seen, np.linalg.inv(self._covariances(parameters)), 0)
+        weights = (loadings.T @ inverse)[self.pattern_of]
+        evidence = np.einsum("plm,pm->lp", weights, self.filled)
+        return np.linalg.solve(weights.mean(axis=0) @ loadings, evidence).T
 
     def at(self, parameters: Floats) -> _Fit | None:
         """None if these parameters give no covariance matrix."""
-        whole = np.tensordot(parameters, self.bases, 1) + self.known
-        # A missing measurement becomes an independent one of variance 1 and value 0, which adds nothing.
-        covariance = np.where(self.seen, whole, np.eye(len(whole)))
+        covariance = self._covariances(parameters)
         try:
             roots = np.diagonal(np.linalg.cholesky(covariance), axis1=1, axis2=2)
         except np.linalg.LinAlgError:
@@ -112,6 +123,22 @@ def _maximise(likelihood: _Likelihood, fit: _Fit, free: list[int], positive: lis
             step = step / 2
         fit = proposal
     raise np.linalg.LinAlgError("the latent model did not converge")
+
+
+def variance_inflation(pairs: Floats, groups: np.ndarray) -> float:
+    """How many times as variable a pooled covariance is as it would be if the groups had the same spread; at least 1.
+
+    `pairs` (participants x 2) are centred within groups. Under normality the product of two variables has the variance
+    var(x) var(y) + cov(x, y)².
+    """
+
+    def variance_of_product(rows: Floats) -> float:
+        moments = rows.T @ rows / len(rows)
+        return moments[0, 0] * moments[1, 1] + moments[0, 1] ** 2
+
+    labels, sizes = np.unique(groups, return_counts=True)
+    in_groups = [variance_of_product(pairs[groups == label]) for label in labels]
+    return max(float(np.average(in_groups, weights=sizes)) / variance_of_product(pairs), 1.0)
 
 
 def _profile(fit: _Fit, cells: list[int], free: list[int], positive: list[int]) -> Callable[[float], float]:
@@ -159,7 +186,7 @@ def _interval(profile: Callable[[float], float], best: float, chi2: float) -> tu
 
 def latent_correlation(
     residuals: Floats,
-    df: int,
+    groups: np.ndarray,
     loadings: Floats,
     pair: tuple[int, int],
     nuisance: list[Floats],
@@ -167,11 +194,12 @@ def latent_correlation(
 ) -> LatentCorrelation:
     """Test whether two latent variables covary, and estimate their correlation.
 
-    `residuals` (participants x measurements, NaN where missing) have `df` degrees of freedom. `pair` picks two columns
+    `residuals` (participants x measurements, NaN where missing) are centred within `groups`. `pair` picks two columns
     of `loadings`. `known` holds error variances. Independent noise of one size is always among the `nuisance`
     patterns. Latent variances are left unbounded, which keeps the likelihood-ratio test valid when one is truly zero.
     Raises LinAlgError where the data do not identify the model.
     """
+    df = len(residuals) - len(np.unique(groups))
     if not (unit := np.nanstd(residuals)) > 1e-12:
         raise np.linalg.LinAlgError("participants do not differ")
     if np.linalg.matrix_rank(loadings, tol=1e-6) < loadings.shape[1]:
@@ -192,10 +220,13 @@ def latent_correlation(
     full = _maximise(likelihood, null, free, positive)
     # Bartlett's correction, with the other latent variables and the noise counted as covariates.
     chi2 = (null.deviance - full.deviance) * (df - loadings.shape[1] - 0.5) / len(residuals)
+    inflation = variance_inflation(likelihood.factor_scores(full.parameters, loadings)[:, list(pair)], groups)
+    chi2 /= inflation
 
     one, other, shared = full.parameters[own]
     r = low = high = np.nan
     if one > 0 and other > 0:
         best = np.clip(shared / np.sqrt(one * other), -1, 1)
-        r, low, high = _interval(_profile(full, own, free, positive), best, chi2)
+        profile = _profile(full, own, free, positive)
+        r, low, high = _interval(lambda r: profile(r) / inflation, best, chi2)
     return LatentCorrelation(r, low, high, chi2, float(special.chdtrc(1, chi2)), np.sign(shared))
