@@ -73,6 +73,13 @@ def test_one_persons_extra_session_moves_neither_the_end_nor_who_is_a_control():
     assert prepared.units["tests_only"].tolist() == [False] * 4 + [True] * 5
 
 
+def test_a_session_lost_before_a_models_window_is_not_counted_among_its_sessions():
+    table, _, _, rng = design(people=6, trials=100, sessions=5)
+    is_lost = (table["participant"] == 0) & (table["session"] == 2)
+    prepared = problem(timed(table, 1, rng)[~is_lost], "where: session >= 3", TASK)
+    assert prepared.model.clock.sessions == 3
+
+
 def test_the_end_and_the_curve_include_what_sessions_add():
     table, t, own, rng = design(people=6, trials=150, sessions=3)
     median = exponential(t, 1, 1.2, 40, 149) * 0.7 ** (t // 50) * (1 + 0.1 * (t % 50) / 49)

@@ -102,7 +102,8 @@ def place_in_time(settings: LearningModel, trials: pd.DataFrame, time: pd.Series
     scaled = ((time - origin) / (end - origin)).round(10)
 
     in_study = np.searchsorted(np.unique(session[planned]), session).astype(float)
-    earlier = _earlier_sessions(trials, unit).mask(tests_only, in_study)
+    # A session that was lost before those that this model covers is not among its own.
+    earlier = _earlier_sessions(trials, unit).clip(upper=in_study).mask(tests_only, in_study)
     breaks = int(earlier[trained].max())
     last_test = earlier.where(planned).groupby([trials["group"], trials["role"]]).transform("max")
     course = (earlier / last_test.where(tests_only, breaks).clip(lower=1)).clip(upper=1).fillna(0)
