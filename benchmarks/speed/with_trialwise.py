@@ -14,26 +14,24 @@ dataset = study.dataset
 problem = prepare(dataset.learning["timed"], *study.model_inputs, dataset.task)
 posterior = sample_posterior(problem, dataset.sampler, int(sys.argv[2]))
 coefficients, draws = problem.coefficients, posterior.draws
-population = np.concatenate([draws.shared, coefficients.sds(draws.hyper)[0]], axis=-1)
-# Means, group effects and SDs, in the order and on the scales of with_pymc.py.
-means = {
-    f"{name}: intercept": p.quantity.additive(p.quantity.to_user(p.quantity.median))
-    for name, p in problem.model.free.items()
-}
-labels = coefficients.shared.labels + [f"{spread.family}: sd" for spread in coefficients.spreads]
-values = population * [-1 if label.endswith("group") else 1 for label in labels] + [
-    means.get(label, 0) for label in labels
-]
+sds, _ = coefficients.sds(draws.hyper)
+population = np.concatenate([draws.shared, sds], axis=-1)
+
+# Means, group effects and SDs, with the names and on the scales of with_pymc.py.
+values = {}
+for index, member in enumerate(coefficients.shared.members):
+    own, quantity = draws.shared[..., index], problem.model.free[member.parameter].quantity
+    if member.term == ():
+        own = own + quantity.additive(quantity.to_user(quantity.median))
+    elif member.term == ("group",):
+        own = -own
+    values[f"{member.parameter}: {member.label}"] = own
+for index, spread in enumerate(coefficients.spreads):
+    values[f"{spread.family}: sd"] = sds[..., index]
 result = {
     "seconds": posterior.about.sampling.seconds,
     "ess": array_stats.ess(population, chain_axis=0, draw_axis=1).min(),
+    "mean": {name: own.mean() for name, own in values.items()},
+    "sd": {name: own.std() for name, own in values.items()},
 }
-print(
-    json.dumps(
-        result
-        | {
-            "mean": dict(zip(labels, values.mean(axis=(0, 1)), strict=True)),
-            "sd": dict(zip(labels, values.std(axis=(0, 1)), strict=True)),
-        }
-    )
-)
+print(json.dumps(result))

@@ -222,7 +222,7 @@ def test_a_session_left_out_matches_the_closed_form_for_a_normal_model():
     posterior = np.linalg.inv(loadings.T @ loadings + np.eye(4))
     standard = centred @ loadings @ posterior + rng.multivariate_normal(np.zeros(4), posterior, (50, 3))
     own = standard @ root.T / table["y"].std()
-    found = leave_sessions_out(prepared, np.tile(hyper, (50, 1)), np.empty((50, 0)), own)["elpd"]
+    found = leave_sessions_out(prepared, np.tile(hyper, (50, 1)), np.empty((50, 0)), own).table["elpd"]
     covariance, expected = loadings @ loadings.T + np.eye(30), []
     for y in centred:
         for rest in (t[:30] // 10 != session for session in range(3)):

@@ -37,7 +37,9 @@ def test_each_parametric_curve_recovers_its_truth(curve):
 
 
 def test_the_constant_curve_recovers_its_level():
-    assert_recovers(fit(noisy(lambda t: 7 + 0 * t), f"{NORMAL} curve: constant", TASK), start=7, sigma=0.4, within=0.05)
+    assert_recovers(
+        fit(noisy(lambda t: np.full(len(t), 7)), f"{NORMAL} curve: constant", TASK), start=7, sigma=0.4, within=0.05
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,7 +71,7 @@ def test_what_sessions_add_is_recovered():
 
 
 def test_a_flat_learner_has_no_half_life_and_one_still_improving_no_asymptote():
-    flat = fit(noisy(lambda t: 7 + 0 * t), NORMAL, TASK)
+    flat = fit(noisy(lambda t: np.full(len(t), 7)), NORMAL, TASK)
     assert effect(flat, "half_life")["status"] == "not_identified"
     assert (flat.participants.query("parameter == 'half_life'")["status"] == "not_identified").all()
     improving = fit(noisy(lambda t: 10 - t / 150), NORMAL, TASK)
@@ -103,7 +105,7 @@ def test_progress_rises_from_0_to_1(name, offsets):
         key: shape.median * np.exp(shape.spread * z)
         for (key, shape), z in zip(CURVES[name].shapes.items(), offsets, strict=False)
     }
-    progress = CURVES[name].progress(np.linspace(0, 1, 50), **{"earlier_practice": 0.01} | shapes)
+    progress = CURVES[name].progress(np.linspace(0, 1, 50), **{"one_trial": 0.01} | shapes)
     assert progress[[0, -1]] == approx([0, 1], abs=1e-4) and (np.diff(progress) > -1e-12).all()
 
 
@@ -112,6 +114,6 @@ def test_a_step_may_come_after_most_participants_have_stopped_but_never_after_th
     early = (table["participant"] > 1) & (table.groupby("participant").cumcount() >= 150)
     late = fit(table[~early], f"{NORMAL} curve: step, step_time: '1', end: '1'", TASK)
     assert_recovers(late, start=10, step_time=220)
-    never = fit(noisy(lambda t: 7 + 0 * t), f"{NORMAL} curve: step", TASK)
+    never = fit(noisy(lambda t: np.full(len(t), 7)), f"{NORMAL} curve: step", TASK)
     assert effect(never, "step_time")["status"] == "not_identified"
     assert never.posterior["posterior"]["step_time"].max() < 299

@@ -186,6 +186,8 @@ def test_mistakes_in_a_model_are_named_before_any_fit(model, message):
     table, t, _, rng = design(people=3, trials=30)
     with refuses(message):
         problem(
-            weibull_trials(table.assign(age=table["participant"].where(table["participant"] > 0)), 1 + 0 * t, rng),
+            weibull_trials(
+                table.assign(age=table["participant"].where(table["participant"] > 0)), np.ones(len(t)), rng
+            ),
             model,
         )

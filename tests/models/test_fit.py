@@ -72,7 +72,7 @@ def test_compression_is_exact_when_the_grid_is_as_large_as_the_distinct_values(s
         }
     )
     prepared = problem(table, "time: day")
-    predictors = rng.normal(0, 0.5, (3, len(prepared.model.free), len(prepared.cells)))
+    predictors = rng.normal(0, 0.5, (3, len(prepared.model.free), len(prepared.strata)))
     compressed, exact = layout.Compressor(prepared).layout(5, 6), layout.exact(prepared)
     assert layout.log_likelihoods(compressed, prepared.model, predictors) == approx(
         layout.log_likelihoods(exact, prepared.model, predictors), abs=1e-5
@@ -109,7 +109,7 @@ def test_leave_one_out_matches_the_closed_form_for_a_normal_mean():
     prepared = problem(pd.DataFrame({"participant": 1, "y": y}), model, "outcome: y, better: lower")
     means = rng.normal(0, 10 / 5 / y.std(ddof=1), (20_000, 1))
     expected = stats.norm.logpdf(y, (y.sum() - y) / 24, 10 * (1 + 1 / 24) ** 0.5)
-    found = leave_trials_out(prepared, means, np.empty((20_000, 1, 0)))
+    found = leave_trials_out(prepared, means, np.empty((20_000, 1, 0))).table
     assert found["elpd"].tolist() == approx(expected, abs=0.03)
     assert found["pareto_k"].iloc[-1] < 0.7
 
@@ -132,7 +132,7 @@ def test_a_stuck_or_divergent_sampler_does_not_pass():
     )
     assert diagnostics.Diagnostics.of(good, calm).passed
     for draws, diverging in (
-        (good * 0, calm),
+        (np.zeros_like(good), calm),
         (good + np.arange(4)[:, None, None], calm),
         (good, np.eye(4, 500, dtype=bool)),
     ):

@@ -10,9 +10,14 @@ from typing import Any
 import numpy as np
 import scipy.special
 
+CHOICE_CRITERION = 0.75
+"""How often a signed choice goes one way at the threshold, unless the task gives a criterion."""
+
 
 @dataclass(frozen=True)
 class Sigmoid:
+    label: str
+    """Its name in a sentence."""
     rise: Callable[[Any, Any, Any], Any]
     inverse: Callable[[Any], Any]
 
@@ -20,10 +25,12 @@ class Sigmoid:
 SIGMOIDS = {
     # On log levels this is 1 - exp(-(x / scale)^slope). The cap keeps exp() and its gradient finite.
     "weibull": Sigmoid(
-        lambda z, xp, special: 1 - xp.exp(-xp.exp(xp.minimum(z, 30))), lambda share: np.log(-np.log1p(-share))
+        label="Weibull",
+        rise=lambda z, xp, special: 1 - xp.exp(-xp.exp(xp.minimum(z, 30))),
+        inverse=lambda share: np.log(-np.log1p(-share)),
     ),
-    "logistic": Sigmoid(lambda z, xp, special: special.expit(z), scipy.special.logit),
-    "normal": Sigmoid(lambda z, xp, special: special.ndtr(z), scipy.special.ndtri),
+    "logistic": Sigmoid(label="logistic", rise=lambda z, xp, special: special.expit(z), inverse=scipy.special.logit),
+    "normal": Sigmoid(label="normal", rise=lambda z, xp, special: special.ndtr(z), inverse=scipy.special.ndtri),
 }
 
 

@@ -8,7 +8,7 @@ from trialwise.config.analyses import Association, Test
 from trialwise.config.base import Name, Text
 from trialwise.config.exclusion import Rule
 from trialwise.config.figures import Figure
-from trialwise.config.learning import Curve, LearningModel, Model, rivals
+from trialwise.config.learning import CurveName, LearningModel, Model, rivals
 from trialwise.config.observers import ObserverFit
 from trialwise.config.project import Shared
 from trialwise.config.scores import Fitted, Score
@@ -84,10 +84,15 @@ class Dataset(Shared):
             self.learning = {"default": LearningModel()} | self.learning
         for name, model in list(self.learning.items()):
             for rival, asked in rivals(name, self.learning).items():
-                if rival not in self.learning and asked in get_args(Curve):
+                if rival not in self.learning and asked in get_args(CurveName):
                     self.learning[rival] = model.with_curve(asked)
                 model.loo = self.learning.get(rival, model).loo = True
         return self
+
+    @property
+    def named_models(self) -> dict[str, LearningModel]:
+        """The learning models to report: `default` and the user's own, without the rivals that comparisons add."""
+        return {name: model for name, model in self.learning.items() if not model.is_derived}
 
     def dangling(self) -> list[tuple[tuple[str, ...], str]]:
         """Keys that name something which the file does not define, each with the problem."""
@@ -103,7 +108,7 @@ class Dataset(Shared):
         if self.plan:
             wanted.append((("plan", "pilot"), self.plan.pilot, list(self.learning)))
         for name, model in self.learning.items():
-            known = [*(n for n, other in self.learning.items() if other.method == "bayesian"), *get_args(Curve)]
+            known = [*(n for n, other in self.learning.items() if other.method == "bayesian"), *get_args(CurveName)]
             wanted += [(("learning", name, "compare_with"), other, known) for other in model.compare_with]
         problems = [
             (key, f'"{name}" is not defined. {suggest(name, defined)}')

@@ -11,8 +11,10 @@ from trialwise.config.task import Function
 
 MAX_LAPSE = 0.2
 RESAMPLES = 200
+ALWAYS_COMPARED = ["constant", "blocks"]
 
-Curve = Literal[
+# The names in `CURVES` and `LINKS` under models/terms, which import NumPy. A test holds them equal.
+CurveName = Literal[
     "constant",
     "exponential",
     "power",
@@ -25,7 +27,7 @@ Curve = Literal[
     "mini_blocks",
     "blocks",
 ]
-Link = Literal[
+LinkName = Literal[
     "psychometric", "choice", "accuracy", "detection", "normal", "student", "lognormal", "exgaussian", "diffusion"
 ]
 
@@ -43,7 +45,7 @@ class Prior(Settings):
     """The scale of the half-normal prior on each random effect's SD."""
 
 
-class Parameter(Settings):
+class ParameterSettings(Settings):
     """One parameter of a learning model. Text alone is short for its formula."""
 
     formula: Text | None = None
@@ -72,9 +74,9 @@ class Transfer(Settings):
 class LearningModel(Settings):
     """A model of change from trial to trial. A parameter's name, such as `half_life`, is a key here too."""
 
-    curve: Curve = "exponential"
+    curve: CurveName = "exponential"
     """The shape of the change."""
-    link: Link | None = None
+    link: LinkName | None = None
     """How trials depend on what changes. By default it follows from the dataset's outcome."""
     outcome: Name | None = None
     """The column that the link predicts, in place of its usual one."""
@@ -96,7 +98,7 @@ class LearningModel(Settings):
     """The time that `end` refers to. By default the median participant's last trial; for a step, the asymptote."""
     where: Text | None = None
     """The trials to fit. By default those of the trained condition or, where none is known, all."""
-    parameters: dict[Name, Annotated[Parameter, shorthand(lambda text: {"formula": text})]] = {}
+    parameters: dict[Name, Annotated[ParameterSettings, shorthand(lambda text: {"formula": text})]] = {}
     """Settings for named parameters, which may also stand directly under the model."""
     correlated: Texts | None = None
     """Parameters whose participant effects are correlated, or `all`. By default `start` and `end`."""
@@ -105,8 +107,9 @@ class LearningModel(Settings):
     compare_with: Texts = []
     """Curves, or other models, to compare by leave-one-out prediction. `constant` and `blocks` are always added."""
     loo: bool = False
-    """Whether to save the density of each session (or trial) when it is left out. Comparisons turn this on."""
-    lenient: SkipJsonSchema[bool] = False  # a comparison's variant ignores settings for parameters that it lacks
+    """Whether to save the density of each session (or trial) when it is left out, and the log-likelihood that
+    `arviz.loo` reads. Comparisons turn this on."""
+    is_derived: SkipJsonSchema[bool] = False  # whether `with_curve` made it, for a comparison
     method: Literal["bayesian", "maximum_likelihood"] = "bayesian"
     """One hierarchical fit, or a quick one for each participant and condition alone."""
     resamples: Annotated[int, Field(ge=0, le=5000)] = RESAMPLES
@@ -117,25 +120,42 @@ class LearningModel(Settings):
         hierarchical = self.compare_with or self.loo or self.transfer or self.correlated
         if self.method != "bayesian" and (hierarchical or any(p.formula for p in self.parameters.values())):
             raise ValueError("formulas, `correlated`, `transfer` and comparisons need `method: bayesian`")
-        if self.curve in ("radial", "spline") and self.bases and self.bases < 4:
-            raise ValueError("this curve needs at least 4 `bases`")
-        if self.bases and self.curve not in ("radial", "spline", "mini_blocks", "blocks"):
-            raise ValueError("only a flexible curve has `bases`")
         if self.method == "bayesian" and self.resamples != RESAMPLES:
             raise ValueError("`resamples` are for `method: maximum_likelihood`; a Bayesian fit has `sampler.draws`")
         return self
 
+    @property
+    def lenient(self) -> bool:
+        return self.is_derived
+
+    @property
+    def required_parameters(self) -> list[str]:
+        """The named parameters that the model must have. A derived model inherits names that its curve lacks."""
+        return [] if self.is_derived else list(self.parameters)
+
+    @property
+    def required_correlated(self) -> list[str]:
+        """The same, of the names under `correlated`."""
+        if self.is_derived or self.correlated is None:
+            return []
+        return [name for name in self.correlated if name != "all"]
+
     def with_curve(self, curve: str) -> "LearningModel":
         """The same model with another curve, to compare it with."""
+        parameters = dict(self.parameters)
+        if "end" in parameters:  # a flexible curve has steps of `change` in its place
+            parameters["change"] = ParameterSettings(formula=parameters["end"].formula)
         changed: dict[str, Any] = {
             "curve": curve,
+            "parameters": parameters,
             "compare_with": [],
             "transfer": None,
             "bases": None,
+            "end_at": None if self.end_at == "asymptote" else self.end_at,
             "loo": True,
-            "lenient": True,
+            "is_derived": True,
         }
-        return self.model_copy(update=changed | ({"end_at": None} if self.end_at == "asymptote" else {}))
+        return self.model_copy(update=changed)
 
 
 def _gather_parameters(given: Any) -> Any:
@@ -153,7 +173,7 @@ Model = Annotated[LearningModel, BeforeValidator(_gather_parameters)]
 def rivals(name: str, models: dict[str, LearningModel]) -> dict[str, str]:
     """The models that one is compared with: each one's name, and the curve or model that it was asked for as."""
     model = models[name]
-    asked = [*model.compare_with, "constant", "blocks"] if model.compare_with else []
+    asked = [*model.compare_with, *ALWAYS_COMPARED] if model.compare_with else []
     return {
         other if other in models and other in model.compare_with else f"{name}_{other}": other
         for other in asked

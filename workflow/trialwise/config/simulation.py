@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from trialwise.config.base import Count, Name, Positive, Settings, Share, Text, as_list, shorthand
-from trialwise.config.learning import Curve
+from trialwise.config.learning import CurveName
 from trialwise.config.task import Function, Staircase
 
 MAX_TRIALS = 20_000_000
@@ -37,7 +37,7 @@ class CurveObserver(Settings):
     """A psychometric function whose threshold follows a learning curve, over the trials in each condition."""
 
     model: Literal["curve"]
-    curve: Curve = "exponential"
+    curve: CurveName = "exponential"
     """The curve, with the parameters that it has as a learning model. `end` is at the last trial."""
     function: Function = "weibull"
     """The psychometric function."""

@@ -1,5 +1,7 @@
 """Fitting a learning model to the analysed participants' trials."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,7 @@ from trialwise.models.results import Description, Fit, FreeParameter, not_fitted
 from trialwise.models.terms.links import LINKS
 from trialwise.models.terms.model import Free
 from trialwise.models.terms.problem import CannotFit, Problem, prepare
+from trialwise.psychometric import SIGMOIDS
 
 
 def _describe_parameter(free: Free) -> FreeParameter:
@@ -32,12 +35,17 @@ def describe(problem: Problem) -> Description:
     model, settings, coefficients = problem.model, problem.settings, problem.coefficients
     with np.errstate(divide="ignore"):
         fixed = {name: float(quantity.to_user(value)) for name, (quantity, value) in model.fixed.items()}
-    correlated = [coefficients.spreads[coefficients.own.spread[index]].family for index in coefficients.correlated]
+    correlated = [coefficients.spread_of(index).family for index in coefficients.correlated]
+    kind = LINKS[problem.link_name]
+    function = settings.function or kind.function
+    sentence = kind.wording.sentence.format(function=SIGMOIDS[function].label if function else "")
     return Description(
         method=settings.method,
         curve=settings.curve,
+        curve_label=model.curve.label,
         link=problem.link_name,
-        function=settings.function or LINKS[problem.link_name].function,
+        wording=replace(kind.wording, sentence=sentence),
+        function=function,
         responses=problem.responses,
         changes=list(model.changes),
         is_learning=model.main[1].better is not None,

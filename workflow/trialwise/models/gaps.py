@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trialwise.config.learning import LearningModel, Parameter
+from trialwise.config.learning import LearningModel, ParameterSettings
 from trialwise.models.sampler.approximation import approximate
 from trialwise.models.sampler.compression import exact
 from trialwise.models.terms.model import BETWEEN_SESSIONS
@@ -23,7 +23,7 @@ CLEAR_Z = 2.5
 def _largest_z(problem: Problem) -> float:
     block, geometry = problem.coefficients.shared, approximate(problem, exact(problem))
     of_gaps = block.owner == list(problem.model.free).index(BETWEEN_SESSIONS)
-    groups = np.unique(block.design[~problem.cells["tests_only"]] * of_gaps, axis=0)
+    groups = np.unique(block.design[~problem.strata["tests_only"]] * of_gaps, axis=0)
     mode = geometry.locate(geometry.centre())
     return np.abs(groups @ mode.shared / np.linalg.norm(groups @ mode.shared_root, axis=1)).max()
 
@@ -34,6 +34,6 @@ def with_gaps_if_needed(problem: Problem, prepare: Callable[[LearningModel], Pro
     if problem.model.clock.sessions < 3 or settings.loo or not leaves_sessions_open(settings, problem.model):
         return problem
     with_gaps = prepare(
-        settings.model_copy(update={"parameters": settings.parameters | {BETWEEN_SESSIONS: Parameter()}})
+        settings.model_copy(update={"parameters": settings.parameters | {BETWEEN_SESSIONS: ParameterSettings()}})
     )
     return with_gaps if _largest_z(with_gaps) > CLEAR_Z else problem

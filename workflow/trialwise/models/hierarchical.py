@@ -1,5 +1,6 @@
 """One Bayesian fit, from a prepared problem to its tables."""
 
+import logging
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +12,7 @@ from trialwise.models.posterior.checks import predictive_checks
 from trialwise.models.posterior.effect import Effect, effects_table
 from trialwise.models.posterior.leave_out import leave_out
 from trialwise.models.posterior.participants import UnitValues, participants_table, unit_draws, unit_rows, with_scores
-from trialwise.models.posterior.population import Population
+from trialwise.models.posterior.population import PopulationEffects
 from trialwise.models.posterior.readouts import Among, change_along_curve, evaluate, excludes_zero
 from trialwise.models.posterior.shifts import Support
 from trialwise.models.posterior.trajectories import (
@@ -31,11 +32,13 @@ from trialwise.tables import OK
 
 PREDICTIVE_DRAWS, LOO_DRAWS = 200, 800
 
+log = logging.getLogger("trialwise")
+
 
 @dataclass
 class Posterior:
     draws: Draws
-    population: Population
+    population: PopulationEffects
     effects: list[Effect]
     units: np.ndarray
     """Parameters x chains x draws x units."""
@@ -55,10 +58,10 @@ def sample_posterior(problem: Problem, sampler: Sampler, seed: int, threads: int
             draws = source.sample(sampler, seed)
         units = coefficients.at(unit_rows(problem), draws.shared, draws.own)
         support = Support(problem, coefficients.predictors(draws.shared.mean(axis=(0, 1)), draws.own.mean(axis=(0, 1))))
-        population = Population(problem, draws.shared, units, support, source.approximation)
+        population = PopulationEffects(problem, draws.shared, units, support, source.approximation)
         effects = population.effects() + variation(problem, draws.hyper)
         reported = np.stack([effect.draws for effect in effects], axis=-1)
-        checked = np.concatenate([reported, draws.shared[..., coefficients.shared.spread < 0]], axis=-1)
+        checked = np.concatenate([reported, draws.shared[..., coefficients.shared.is_fixed]], axis=-1)
         diagnostics = Diagnostics.of(checked, draws.diverging, np.moveaxis(units, 0, -1))
         kept = draws if diagnostics.is_only_short else None
         if not diagnostics.passed:
@@ -101,7 +104,7 @@ def _data_tree(problem: Problem, posterior: Posterior, individual: dict[str, Uni
 def _individual(problem: Problem, posterior: Posterior) -> dict[str, UnitValues]:
     """A participant's pace is known where their group's is, whether or not their own change stands out."""
     population, model = posterior.population, problem.model
-    in_changed_group = np.bincount(problem.cells["unit"], population.has_changed) > 0
+    in_changed_group = np.bincount(problem.strata["unit"], population.has_changed) > 0
     changed = in_changed_group | excludes_zero(evaluate(model, change_along_curve(model), posterior.units))
     return unit_draws(problem, posterior.units, population.support, changed)
 
@@ -109,7 +112,7 @@ def _individual(problem: Problem, posterior: Posterior) -> dict[str, UnitValues]
 def _curves(problem: Problem, posterior: Posterior) -> pd.DataFrame:
     def curve_of(units: pd.DataFrame) -> np.ndarray:
         """The population with every level that these units have in common."""
-        variables = problem.variables[problem.cells["unit"].isin(units.index)]
+        variables = problem.variables[problem.strata["unit"].isin(units.index)]
         common = {name: values.iloc[0] for name, values in variables.items() if values.nunique() == 1}
         return np.asarray(posterior.population.curve(Among.TRAINED, **common))
 
@@ -124,14 +127,21 @@ def fit_hierarchical(problem: Problem, sampler: Sampler, seed: int, threads: int
         "effects": effects_table(posterior.effects),
         "participants": with_scores(participants_table(problem, individual)),
     }
+    tree = _data_tree(problem, posterior, individual)
     if posterior.about.status == OK:
         tables["curves"] = _curves(problem, posterior)
         tables["points"] = points_table(problem, session_estimates(problem, estimate))
         tables["functions"] = functions_table(problem, estimate)
-        _, shared, own = posterior.draws.thinned(PREDICTIVE_DRAWS)
-        tables["checks"] = predictive_checks(problem, shared, own, seed)
+        few = posterior.draws.thinned(PREDICTIVE_DRAWS)
+        tables["checks"] = predictive_checks(problem, few.shared, few.own, seed)
         if problem.settings.loo:
-            tables["pointwise"] = leave_out(problem, *posterior.draws.thinned(LOO_DRAWS))
+            many = posterior.draws.thinned(LOO_DRAWS)
+            left_out = leave_out(problem, many.hyper, many.shared, many.own)
+            tables["pointwise"] = left_out.table
+            if left_out.log_likelihood is None:
+                log.info("there are too many trials to save their log-likelihood for arviz.loo")
+            else:
+                tree["log_likelihood"] = xr.DataTree(left_out.log_likelihood)
     else:
         tables = {name: withheld(table) for name, table in tables.items()}
-    return Fit(posterior.about, **tables, posterior=_data_tree(problem, posterior, individual))
+    return Fit(posterior.about, **tables, posterior=tree)

@@ -1,6 +1,7 @@
 """Maximum-likelihood fits to each participant and condition alone, with bootstrap intervals."""
 
 from dataclasses import replace
+from math import ceil
 
 import jax
 import jax.numpy as jnp
@@ -39,16 +40,19 @@ class _Fitter:
 
     def __init__(self, problem: Problem) -> None:
         model, layout = problem.model, exact(problem)
-        unit = problem.cells["unit"].to_numpy()
-        ((answer, self.real),) = layout.terms
+        unit = problem.strata["unit"].to_numpy()
+        (trials,) = layout.answers
+        self.real = trials.weights
         self.spreads = np.array([parameter.quantity.spread for parameter in model.free.values()])
         days = Free(model.main[1].offset(1), Formula("0", [], {}), STATE)
         with_days = replace(model, free=model.free | {STATE: days})
 
         def total(position: jax.Array, weights: jax.Array, day: jax.Array) -> tuple[jax.Array, jax.Array]:
             predictors = jnp.vstack([(position * self.spreads).T[:, unit], day])
-            rows = replace(layout, terms=[(answer, weights)]).pointwise(with_days, predictors, jnp, jax.scipy.special)
-            each = jax.ops.segment_sum(rows.sum(axis=0), unit[layout.cell], len(problem.units))
+            rows = replace(layout, answers=[replace(trials, weights=weights)]).pointwise(
+                with_days, predictors, jnp, jax.scipy.special
+            )
+            each = jax.ops.segment_sum(rows.sum(axis=0), unit[layout.stratum], len(problem.units))
             return each.sum(), each
 
         def value_and_gradient(arguments: tuple[jax.Array, ...]) -> tuple[jax.Array, jax.Array]:
@@ -88,15 +92,15 @@ def _resample(
     problem: Problem, fitter: _Fitter, position: np.ndarray, sessions: pd.DataFrame, rng: np.random.Generator
 ) -> np.ndarray:
     """Resamples x units x parameters. Each weights the trials at random, and gives every session a good or bad day."""
-    session_of_cell = problem.session[np.unique(problem.cell, return_index=True)[1]]
+    session_of_stratum = problem.session[np.unique(problem.stratum, return_index=True)[1]]
     batches = []
-    for _ in range(-(-problem.settings.resamples // BATCH)):
+    for _ in range(ceil(problem.settings.resamples / BATCH)):
         # Exponential weights resample the trials without ever leaving one out, which could leave a fit undefined.
         weights = rng.exponential(size=(BATCH, *fitter.real.shape))
         sd = np.sqrt(day_variances(sessions, BATCH, rng)) if problem.has_days else np.zeros(BATCH)
         days = sd[:, None] * rng.normal(size=(BATCH, len(problem.sessions)))
         start = np.broadcast_to(position, (BATCH, *position.shape))
-        batches.append(fitter.fit(start, weights, days[:, session_of_cell], roughly=True).position)
+        batches.append(fitter.fit(start, weights, days[:, session_of_stratum], roughly=True).position)
     return np.concatenate(batches)
 
 
@@ -113,7 +117,7 @@ def _participants(
 ) -> pd.DataFrame:
     """`at_bound` is parameters x units."""
     model, change = problem.model, change_along_curve(problem.model)
-    support = Support(problem, estimate[:, problem.cells["unit"]])
+    support = Support(problem, estimate[:, problem.strata["unit"]])
     has_open_end = at_bound[np.isin(list(model.free), change.parameters)].any(axis=0)
     changed = excludes_zero(evaluate(model, change, resampled)) & ~has_open_end
     values = unit_draws(problem, resampled, support, changed)
@@ -130,7 +134,7 @@ def fit_separately(problem: Problem, seed: int) -> Fit:
     fitter, rng, units = _Fitter(problem), np.random.default_rng(seed), len(problem.units)
     starts = np.repeat(rng.normal(size=(BATCH, 1, len(fitter.spreads))), units, axis=1)
     starts[0] = 0
-    tries = fitter.fit(starts, np.ones((BATCH, 1, 1)), np.zeros((BATCH, len(problem.cells))))
+    tries = fitter.fit(starts, np.ones((BATCH, 1, 1)), np.zeros((BATCH, len(problem.strata))))
     best = np.nan_to_num(tries.value, nan=-np.inf).argmax(axis=0), np.arange(units)
     position = tries.position[best]
     estimate = (position * fitter.spreads).T
@@ -147,8 +151,8 @@ def fit_separately(problem: Problem, seed: int) -> Fit:
         participants, curves = (
             table.assign(**dict.fromkeys(ESTIMATES[1:], np.nan)) for table in (participants, curves)
         )
-    unit_of_trial = problem.cells["unit"].to_numpy()[problem.cell]
-    jacobian = np.bincount(unit_of_trial, np.broadcast_to(problem.model.link.log_jacobian, problem.cell.shape))
+    unit_of_trial = problem.strata["unit"].to_numpy()[problem.stratum]
+    jacobian = np.bincount(unit_of_trial, np.broadcast_to(problem.model.link.log_jacobian, problem.stratum.shape))
     likelihood = problem.units.assign(parameter="log_likelihood", median=tries.value[best] + jacobian, status=OK)
     return Fit(
         About(resamples=len(positions) if has_intervals else 0),

@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from trialwise.config.project import Sampler
+from trialwise.models.terms.wording import LinkWording
 from trialwise.tables import OK
 
 if TYPE_CHECKING:
@@ -56,7 +57,11 @@ class Description(Record):
 
     method: Literal["bayesian", "maximum_likelihood"]
     curve: str
+    curve_label: str
+    """The curve's name in a sentence."""
     link: str
+    wording: LinkWording
+    """What to say of the link. Its sentence has the function filled in."""
     function: str | None
     responses: list[str]
     """The columns that it predicts."""
@@ -80,6 +85,11 @@ class Description(Record):
     groups_vary: bool
     correlated: list[str]
     """The parameters whose participant effects are correlated."""
+
+    def measure_of(self, quantity: str) -> str:
+        """What an axis calls one of the link's quantities: the predicted column, if it is that column's centre."""
+        column = self.responses[0]
+        return column if quantity == self.wording.centre and column != "correct" else quantity
 
     @property
     def predictors(self) -> list[str]:
@@ -130,7 +140,7 @@ class Fit:
         functions: the psychometric function over time.
         checks: the data beside data simulated from the fit.
         pointwise: the density of each session or trial when it is left out.
-        posterior: the draws, as ArviZ reads them.
+        posterior: the draws, as ArviZ reads them, or None if nothing was sampled.
     """
 
     about: About

@@ -32,13 +32,13 @@ def _best(q: Any, cues: Any, k: Any) -> Any:
     return jnp.clip(k - (stronger * cues).sum(axis=1), 0, cues)
 
 
-def _learner(kind: str) -> Callable[[Arrays, Arrays], Any]:
+def _learner(tallies: bool = False, teaches_only_used: bool = False) -> Callable[[Arrays, Arrays], Any]:
     def probability(p: Arrays, trials: Arrays) -> Any:
         def trial(q: Any, shown: tuple[Any, Any]) -> tuple[Any, Any]:
             cues, outcome = shown
             used = _best(q, cues, p["k"]) if "k" in p else cues
-            taught = used if kind == "best_used" else cues
-            value = (used * (jnp.sign(q) if kind == "tallying" else q)).sum()
+            taught = used if teaches_only_used else cues
+            value = (used * (jnp.sign(q) if tallies else q)).sum()
             return q + p["rate"] * (2 * outcome - 1 - (q * taught).sum()) * taught, value
 
         values = jax.lax.scan(trial, jnp.zeros(trials["cues"].shape[1]), (trials["cues"], trials["outcome"]))[1]
@@ -55,8 +55,12 @@ def _models(trials: pd.DataFrame, _: Task) -> dict[str, Observer]:
     fastest, sharpness = 1 / (cues**2).sum(axis=1).max(), {"sharpness": Parameter(0.05, 30, log=True)}
     smooth, rough = ({"rate": Parameter(0.002, fastest, log=True, scan=scan)} | sharpness for scan in (0, SCANNED))
     k = {"k": Parameter(0.5, cues.sum(axis=1).max(), scan=SCANNED // 4)}
-    models = {"delta_rule": smooth, "tallying": rough, "best_all": rough | k, "best_used": rough | k}
-    return {kind: binary(parameters, _learner(kind)) for kind, parameters in models.items()}
+    return {
+        "delta_rule": binary(smooth, _learner()),
+        "tallying": binary(rough, _learner(tallies=True)),
+        "best_all": binary(rough | k, _learner()),
+        "best_used": binary(rough | k, _learner(teaches_only_used=True)),
+    }
 
 
 def _weights(trials: pd.DataFrame) -> pd.DataFrame:
@@ -98,11 +102,11 @@ def _views(trials: pd.DataFrame, _: Task) -> pd.DataFrame:
 
 
 FAMILY = Family(
-    ["cue_*", "outcome"],
-    ["response"],
-    _models,
-    _views,
-    lambda trials: {"cues": trials[_names(trials)].to_numpy(float)},
-    _scores,
+    columns=["cue_*", "outcome"],
+    responses=["response"],
+    models=_models,
+    views=_views,
+    arrays=lambda trials: {"cues": trials[_names(trials)].to_numpy(float)},
+    scores=_scores,
     remembers=True,
 )

@@ -126,4 +126,12 @@ def _arrays(trials: pd.DataFrame) -> Arrays:
     return {"shown": trials["stimulus"].notna().to_numpy(), "direction": _directions(trials)[1]}
 
 
-FAMILY = Family(["stimulus", "clear"], ["response"], _models, _views, _arrays, binary=False, optional=("stimulus",))
+FAMILY = Family(
+    columns=["stimulus", "clear"],
+    responses=["response"],
+    models=_models,
+    views=_views,
+    arrays=_arrays,
+    binary=False,
+    optional=("stimulus",),
+)

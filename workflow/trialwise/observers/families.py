@@ -45,9 +45,8 @@ def numeric(family: Family, trials: pd.DataFrame) -> tuple[pd.DataFrame, list[st
     if absent := [pattern for pattern, names in found.items() if not names]:
         raise InputError(f"this family needs the columns {listing(absent)}. Map them under `columns`.")
     names = [name for names in found.values() for name in names]
-    trials = trials.assign(
-        **{name: (truth if family.binary and name in family.responses else numbers)(trials[name]) for name in names}
-    )
+    binary = family.responses if family.binary else []
+    trials = trials.assign(**{name: truth(trials[name]) if name in binary else numbers(trials[name]) for name in names})
     trials = trials.dropna(subset=[name for name in names if name not in (*family.responses, *family.optional)])
     if trials.empty:
         raise InputError(f"no trial has a value in all of {listing(names)}.")
@@ -55,9 +54,10 @@ def numeric(family: Family, trials: pd.DataFrame) -> tuple[pd.DataFrame, list[st
 
 
 def arrays_of(family: Family, trials: pd.DataFrame, names: list[str]) -> Arrays:
-    return {name: trials[name].fillna(0).to_numpy() for name in names} | (
-        family.arrays(trials) if family.arrays else {}
-    )
+    arrays = {name: trials[name].fillna(0).to_numpy() for name in names}
+    if family.arrays:
+        arrays |= family.arrays(trials)
+    return arrays
 
 
 def choose(models: dict[str, Observer], names: list[str]) -> dict[str, Observer]:
@@ -89,4 +89,10 @@ def prepare_observers(settings: ObserverFit, trials: pd.DataFrame, task: Task) -
         raise InputError("no trial is left to fit. Check `where`.")
     trials = trials[keep].reset_index(drop=True)
     models = choose(family.models(trials, task), settings.models)
-    return Prepared(family, models, trials, arrays_of(family, trials, names), counted[keep].to_numpy())
+    return Prepared(
+        family=family,
+        models=models,
+        trials=trials,
+        arrays=arrays_of(family, trials, names),
+        counted=counted[keep].to_numpy(),
+    )

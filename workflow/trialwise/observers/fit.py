@@ -16,6 +16,7 @@ from trialwise.stats.selection import select_models
 from trialwise.tables import OK
 
 REPLICATES = 5
+TIME_BINS = 10
 # A participant needs this many trials for each of a model's parameters.
 TRIALS_EACH = 5
 
@@ -23,7 +24,7 @@ log = logging.getLogger("trialwise")
 
 
 def _over_time(trials: pd.DataFrame, responses: list[str]) -> pd.DataFrame:
-    means = trials.groupby(np.ceil(trials["time"].rank(pct=True) * 10))[["time", *responses]].mean()
+    means = trials.groupby(np.ceil(trials["time"].rank(pct=True) * TIME_BINS))[["time", *responses]].mean()
     return (
         means.rename(columns={"time": "x"})
         .melt("x", var_name="view", value_name="y")
@@ -61,11 +62,12 @@ def _views(data: Prepared, fits: dict[str, Estimates], best: pd.Series, task: Ta
 def _nested(data: Prepared, fits: pd.DataFrame) -> pd.DataFrame:
     """Likelihood-ratio tests, summed over participants."""
     rows, totals = [], fits.groupby("model")["log_likelihood"].sum()
-    for small, large in permutations(data.models, 2) if data.family.nested and len(fits) else ():
+    candidates = list(data.models) if data.family.nested and len(fits) else []
+    for small, large in permutations(candidates, 2):
         inner, outer = (set(data.models[name].parameters) for name in (small, large))
         if inner < outer:
             chi2, df = max(2 * (totals[large] - totals[small]), 0), len(outer - inner) * fits["participant"].nunique()
-            rows.append((small, large, chi2, df, chdtrc(df, chi2)))
+            rows.append({"model": small, "within": large, "chi2": chi2, "df": df, "p": chdtrc(df, chi2)})
     return pd.DataFrame(rows, columns=["model", "within", "chi2", "df", "p"])
 
 

@@ -16,12 +16,17 @@ from trialwise.stats.optimise import maximise
 
 STARTS = 3
 FOLDS = 3
+ALL, ODD, EVEN = range(FOLDS)
 BATCH = STARTS * FOLDS
 POPULATION, GENERATIONS = 40, 150
 # Positions run from 0 to this, which makes them of order 1 for the optimiser.
 SPAN = 4.0
 # A parameter whose standard error is this share of its range could lie anywhere in it.
 VAGUE = 0.25
+# An estimate further than this share of its range from the middle is on a limit.
+ON_LIMIT = 0.499
+# Stands for a trial's log-likelihood where it is undefined.
+IMPOSSIBLE = -1e6
 
 
 @dataclass
@@ -42,7 +47,7 @@ class Stacked:
     def folds(self) -> np.ndarray:
         """The weights of all counted trials, of the odd ones, and of the even ones."""
         odd = self.counted.cumsum(axis=1) % 2 == 1
-        return np.stack([self.counted, self.counted & odd, self.counted & ~odd]) * 1.0
+        return np.stack([self.counted, self.counted & odd, self.counted & ~odd]).astype(float)
 
 
 @dataclass
@@ -76,7 +81,9 @@ class _Search:
                 lambda one: jax.vmap(jax.value_and_grad(total))(one[0], arrays, one[1]), (x, w)
             )
         )
-        self.pointwise = lambda position: np.nan_to_num(np.asarray(each(position, arrays)), nan=-1e6, neginf=-1e6)
+        self.pointwise = lambda position: np.nan_to_num(
+            np.asarray(each(position, arrays)), nan=IMPOSSIBLE, neginf=IMPOSSIBLE
+        )
         self.objective: Callable[..., Any] = lambda positions: tuple(map(np.asarray, climb(positions, arrays, weights)))
 
     def heights(self, position: np.ndarray) -> np.ndarray:
@@ -113,7 +120,12 @@ class _Search:
             return starts, np.ones(starts.shape[:-1], bool)
         bound = np.full(starts.shape[-1], SPAN)
         best = maximise(
-            self.objective, starts.reshape(BATCH, *starts.shape[2:]), 0 * bound, bound, iterations=300, tolerance=1e-4
+            self.objective,
+            starts.reshape(BATCH, *starts.shape[2:]),
+            np.zeros_like(bound),
+            bound,
+            iterations=300,
+            tolerance=1e-4,
         )
         return best.position.reshape(starts.shape), best.converged.reshape(starts.shape[:-1])
 
@@ -150,7 +162,7 @@ class _Search:
         scores = np.stack(differences, axis=1) * self.weights[0][:, None] / 0.02 if len(steps) else np.empty((0, 0, 0))
         errors = np.sqrt(np.einsum("pii->pi", np.linalg.inv(scores @ scores.mT + np.eye(len(steps)))))
         for index, (name, parameter) in enumerate(self.parameters.items()):
-            error, at_limit = errors[:, index], np.abs(position[:, index] / SPAN - 0.5) > 0.499
+            error, at_limit = errors[:, index], np.abs(position[:, index] / SPAN - 0.5) > ON_LIMIT
             if parameter.whole:
                 error = self.whole_number_error(position, index, int(parameter.high - parameter.low) + 1)
             status = np.full(len(position), ParameterStatus.OK.value, object)
@@ -160,12 +172,24 @@ class _Search:
         return found
 
 
+def _needs_evolution(observer: Observer) -> bool:
+    """Whether the likelihood jumps along a parameter that is continuous."""
+    return any(parameter.scan and not parameter.whole for parameter in observer.parameters.values())
+
+
+def _scan_widths(observer: Observer) -> list[float]:
+    """The windows to scan in turn, as shares of a parameter's range."""
+    if _needs_evolution(observer):
+        return [0.05]
+    if any(parameter.scan for parameter in observer.parameters.values()):
+        return [1, 0.2, 0.02]
+    return []
+
+
 def estimate(observer: Observer, data: Stacked) -> Estimates:
     search = _Search(observer, data)
-    rough = [parameter for parameter in observer.parameters.values() if parameter.scan]
-    evolves = any(not parameter.whole for parameter in rough)
-    positions, converged = search.climb(search.evolve() if evolves else search.spread_out(STARTS))
-    for width in (0.05,) if evolves else (1, 0.2, 0.02) if rough else ():
+    positions, converged = search.climb(search.evolve() if _needs_evolution(observer) else search.spread_out(STARTS))
+    for width in _scan_widths(observer):
         positions, converged = search.climb(search.scan(search.ranked(positions)[0], width))
     positions, order = search.ranked(positions)
     best = positions[:, 0]
@@ -175,4 +199,10 @@ def estimate(observer: Observer, data: Stacked) -> Estimates:
         for index, (name, parameter) in enumerate(observer.parameters.items())
     }
     settled = np.take_along_axis(converged, order, axis=1)[0, 0]
-    return Estimates(values, search.statuses(best[0]), heights[0, 0], heights[1, 2] + heights[2, 1], settled)
+    return Estimates(
+        values=values,
+        statuses=search.statuses(best[0]),
+        log_likelihood=heights[ALL, ALL],
+        held_out=heights[ODD, EVEN] + heights[EVEN, ODD],
+        converged=settled,
+    )

@@ -16,6 +16,8 @@ jax.config.update("jax_enable_x64", True)
 
 type Arrays = dict[str, Any]
 
+LEAST_PROBABILITY = 1e-9
+
 
 class ParameterStatus(StrEnum):
     OK = "ok"
@@ -33,6 +35,17 @@ REPORTED = (ParameterStatus.OK, ParameterStatus.ON_LIMIT)
 
 @dataclass(frozen=True)
 class Parameter:
+    """The range in which one parameter of an observer is sought.
+
+    Args:
+        low: its least value.
+        high: its greatest value.
+        log, whole, scan, recoverable: see each below.
+
+    Example:
+        >>> Parameter(0.05, 30, log=True)
+    """
+
     low: float
     high: float
     log: bool = False
@@ -49,39 +62,78 @@ class Parameter:
         """The value some share of the way from `low` to `high`."""
         if self.whole:
             return xp.minimum(xp.floor(self.low + share * (self.high + 1 - self.low)), self.high)
-        return self.low * (self.high / self.low) ** share if self.log else self.low + share * (self.high - self.low)
+        if self.log:
+            return self.low * (self.high / self.low) ** share
+        return self.low + share * (self.high - self.low)
 
 
 @dataclass
 class Observer:
-    """Both functions take one participant's parameters and trials, each a dict of arrays in time order."""
+    """One model of a participant. For a response of 0 or 1, `binary` makes one from a probability.
+
+    Both functions take one participant's parameters and trials, each a dict of arrays in time order.
+
+    Args:
+        parameters: each one's range, by name.
+        log_likelihood: from (parameters, trials) to a value per trial.
+        simulate: from (parameters, trials, generator) to new values of the response columns.
+
+    Example:
+        >>> Observer(
+        ...     parameters={"mean": Parameter(0, 5)},
+        ...     log_likelihood=lambda p, t: jax.scipy.stats.norm.logpdf(t["rt"], p["mean"]),
+        ...     simulate=lambda p, t, rng: {"rt": rng.normal(p["mean"], size=len(t["rt"]))},
+        ... )
+    """
 
     parameters: dict[str, Parameter]
     log_likelihood: Callable[[Arrays, Arrays], Any]
-    """One value per trial, written with `jax.numpy`."""
+    """Written with `jax.numpy`."""
     simulate: Callable[[Arrays, Arrays, np.random.Generator], Arrays]
-    """New values of the response columns."""
 
 
 def binary(
     parameters: dict[str, Parameter], probability: Callable[[Arrays, Arrays], Any], response: str = "response"
 ) -> Observer:
-    """An observer whose response is 1 with some probability, and else 0."""
+    """An observer whose response is 1 with some probability, and else 0.
+
+    Args:
+        parameters: each one's range, by name.
+        probability: from one participant's (parameters, trials) to the chance of a 1, written with `jax.numpy`.
+        response: the column that it predicts.
+
+    Returns:
+        The observer, which can be fitted and simulated.
+
+    Example:
+        >>> binary({"accuracy": Parameter(0, 1)}, lambda p, t: p["accuracy"], "correct")
+    """
     compiled = jax.jit(probability)
 
     def log_likelihood(p: Arrays, trials: Arrays) -> Any:
-        one = jnp.clip(probability(p, trials), 1e-9, 1 - 1e-9)
+        one = jnp.clip(probability(p, trials), LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         return jnp.log(jnp.where(trials[response] == 1, one, 1 - one))
 
     def simulate(p: Arrays, trials: Arrays, rng: np.random.Generator) -> Arrays:
-        return {response: 1.0 * (rng.random(len(trials[response])) < np.asarray(compiled(p, trials)))}
+        is_one = rng.random(len(trials[response])) < np.asarray(compiled(p, trials))
+        return {response: is_one.astype(float)}
 
     return Observer(parameters, log_likelihood, simulate)
 
 
 @dataclass
 class Family:
-    """Rival observers of one kind of experiment."""
+    """Rival observers of one kind of experiment. A study's observers/<name>.py defines one as `FAMILY`.
+
+    Args:
+        columns: the trial columns that they read.
+        responses: the columns that they predict.
+        models: from (trials, task) to the observers, by name. The optional fields are described below.
+
+    Example:
+        >>> steady = binary({"accuracy": Parameter(0, 1)}, lambda p, t: p["accuracy"], "correct")
+        >>> FAMILY = Family(columns=[], responses=["correct"], models=lambda trials, task: {"steady": steady})
+    """
 
     columns: list[str]
     """The trial columns that they read. One that ends in `*` stands for all that begin so."""
@@ -105,3 +157,4 @@ class Family:
     remembers: bool = False
     """Whether a trial's prediction depends on earlier trials."""
     log_axes: bool = False
+    """Whether the views are drawn on log axes."""

@@ -21,8 +21,13 @@ ORDERS = [(0,), (1,), (2,), (3,), (0, 1), (0, 2), (0, 3), (1, 3), (2, 3), (0, 1,
 SD, ANGLE_SD, LAPSE = 0.1, np.pi / 10, 0.01
 # A response counts as following a rule within this many SDs.
 NEAR = 1.5
+# A rule counts as learned if the share of responses that follow it rises by more than this.
+LEAST_RISE = 0.2
+# Positions may stray a little beyond the circle.
+LARGEST_RADIUS = 1.05
 PIXEL = 0.025
-_SQUARE = np.add.outer(_AXIS := np.arange(-1 + PIXEL / 2, 1, PIXEL), 1j * _AXIS).ravel()
+_AXIS = np.arange(-1 + PIXEL / 2, 1, PIXEL)
+_SQUARE = np.add.outer(_AXIS, 1j * _AXIS).ravel()
 DISC = _SQUARE[np.abs(_SQUARE) <= 1]
 
 
@@ -45,7 +50,7 @@ def _place(trials: Any, what: str) -> np.ndarray:
 
 def _arrays(trials: pd.DataFrame, polar: bool) -> Arrays:
     target, response = _place(trials, "target"), np.nan_to_num(_place(trials, "response"))
-    if max(np.abs(target).max(), np.abs(response).max()) > 1.05:
+    if max(np.abs(target).max(), np.abs(response).max()) > LARGEST_RADIUS:
         raise InputError(
             "positions must lie within a circle of radius 1 around 0. Divide them by its radius in `columns`."
         )
@@ -90,14 +95,16 @@ def _models(trials: pd.DataFrame, _: Task, polar: bool) -> dict[str, Observer]:
 def _followed(trials: pd.DataFrame, polar: bool) -> pd.DataFrame:
     near = np.abs(_errors(_place(trials, "response"), _place(trials, "target"), polar)) < NEAR
     return trials.assign(
-        first=near[0] * 1.0, second=near[1] * 1.0, count=trials.groupby("participant").cumcount() * 1.0
+        first=near[0].astype(float),
+        second=near[1].astype(float),
+        count=trials.groupby("participant").cumcount().astype(float),
     )
 
 
 def _scores(trials: pd.DataFrame, polar: bool) -> pd.DataFrame:
     """How many trials apart the two rules were learned, for those who learned both."""
     first, second = (sigmoid_halves(_followed(trials, polar), "count", rule) for rule in STATES[1:3])
-    learned = np.all([(rule["last"] - rule["first"]).mean(axis=0) > 0.2 for rule in (first, second)], axis=0)
+    learned = np.all([(rule["last"] - rule["first"]).mean(axis=0) > LEAST_RISE for rule in (first, second)], axis=0)
     gap = np.where(learned, cross_validated(first["centre"] - second["centre"]), np.nan)
     return pd.DataFrame({"switch_difference": gap}, trials["participant"].drop_duplicates().sort_values())
 
@@ -118,14 +125,13 @@ def _views(trials: pd.DataFrame, _: Task, polar: bool) -> pd.DataFrame:
 
 
 def _family(polar: bool) -> Family:
-    models, views, arrays, scores = (partial(part, polar=polar) for part in (_models, _views, _arrays, _scores))  # type: ignore[arg-type]
     return Family(
-        ["target_x", "target_y"],
-        ["response_x", "response_y"],
-        models,
-        views,
-        arrays,
-        scores,
+        columns=["target_x", "target_y"],
+        responses=["response_x", "response_y"],
+        models=partial(_models, polar=polar),
+        views=partial(_views, polar=polar),
+        arrays=partial(_arrays, polar=polar),
+        scores=partial(_scores, polar=polar),
         binary=False,
         remembers=True,
     )

@@ -53,4 +53,12 @@ def _views(trials: pd.DataFrame, _: Task) -> pd.DataFrame:
     )
 
 
-FAMILY = Family(["level", "oblique"], ["response"], _models, _views, _arrays, nested=True, remembers=True)
+FAMILY = Family(
+    columns=["level", "oblique"],
+    responses=["response"],
+    models=_models,
+    views=_views,
+    arrays=_arrays,
+    nested=True,
+    remembers=True,
+)

@@ -67,12 +67,15 @@ def _models(trials: pd.DataFrame, task: Task) -> dict[str, Observer]:
 
 def _views(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
     """Threshold against external noise, at two criteria. No noise is drawn at half of the least."""
-    cells = trials.assign(session=trials["late"], condition=trials["noise"], excluded=None)
+    by_noise = trials.assign(session=trials["late"], condition=trials["noise"], excluded=None)
     parts, plain = [], Task(chance=task.chance)
     for share in (0.414, 0.587):  # with two choices, where 2-down-1-up and 3-down-1-up staircases converge
         criterion = (task.chance or 0) + share * (1 - (task.chance or 0))
         fits = fit_cells(
-            cells, plain, PsychometricFit(method="psychometric", criterion=criterion, max_lapse=0.02), intervals=False
+            by_noise,
+            plain,
+            PsychometricFit(method="psychometric", criterion=criterion, max_lapse=0.02),
+            intervals=False,
         )
         means = np.exp(
             np.log(fits["threshold"].where(fits["status"] == OK)).groupby([fits["session"], fits["condition"]]).mean()
@@ -84,4 +87,6 @@ def _views(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
     return pd.concat(parts).assign(xlabel="External noise")
 
 
-FAMILY = Family(["level", "noise", "late"], ["correct"], _models, _views, nested=True, log_axes=True)
+FAMILY = Family(
+    columns=["level", "noise", "late"], responses=["correct"], models=_models, views=_views, nested=True, log_axes=True
+)

@@ -87,4 +87,4 @@ def _views(trials: pd.DataFrame, _: Task) -> pd.DataFrame:
     return pd.concat(parts).assign(view="Share of the favoured response", xlabel="Value on the dimension")
 
 
-FAMILY = Family(DIMENSIONS, ["response"], _models, _views, scores=_scores)
+FAMILY = Family(columns=DIMENSIONS, responses=["response"], models=_models, views=_views, scores=_scores)

@@ -3,6 +3,7 @@
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from scipy import special
 
 from trialwise.config.analyses import CauchyPrior
 from trialwise.config.dataset import Dataset
-from trialwise.config.learning import LearningModel, Parameter
+from trialwise.config.learning import LearningModel, ParameterSettings
 from trialwise.config.simulation import Plan, Varying
 from trialwise.config.sources import Source
 from trialwise.config.task import Task
@@ -20,7 +21,7 @@ from trialwise.inference.result import CannotRun
 from trialwise.inference.sample import Samples
 from trialwise.models.sampler.approximation import approximate
 from trialwise.models.sampler.compression import exact
-from trialwise.models.terms.curves import CURVES, Parametric
+from trialwise.models.terms.curves import EXPONENTIAL
 from trialwise.models.terms.problem import Problem, prepare
 from trialwise.simulation.run import simulate
 from trialwise.stages import Stages
@@ -29,7 +30,21 @@ from trialwise.trials.build import SIMULATED
 
 ALPHA, TARGET = 0.05, 0.8
 BATCH = 10
-ANALYSES = ["continuous", "block-wise"]
+SD_BETWEEN_PARTICIPANTS = "intercept | participant"
+"""Its `term` in effects.csv."""
+# The half-lives that a fit to block thresholds tries, as shares of the experiment.
+HALF_LIVES = np.geomspace(0.02, 2, 60)
+
+
+class GroupDifference(NamedTuple):
+    """What one analysis of one simulated study found."""
+
+    estimate: float
+    """The log of the second group's value over the first's."""
+    margin: float
+    """Half the width of its 95% interval."""
+    p: float
+    log_bf: float
 
 
 def from_pilot(plan: Plan, effects: pd.DataFrame) -> Plan:
@@ -41,7 +56,7 @@ def from_pilot(plan: Plan, effects: pd.DataFrame) -> Plan:
     )
     contrasts = effects[(effects["parameter"] == plan.effect) & (effects["kind"] == "contrast")]["median"].dropna()
     ratio = plan.ratio or (contrasts.iloc[0] if len(contrasts) == 1 else None)
-    spreads = effects[effects["term"] == "intercept | participant"].set_index("parameter")["median"]
+    spreads = effects[effects["term"] == SD_BETWEEN_PARTICIPANTS].set_index("parameter")["median"]
     parameters = dict(plan.parameters)
     for name in {"start", "end", "half_life"} - parameters.keys():
         if (name, "value") not in rows.index:
@@ -70,41 +85,47 @@ def study_problem(study: Stages, per_group: int) -> Problem:
     """The model of the first participants of each group."""
     people = study.participants.groupby("group").head(per_group)
     trials = study.trials[study.trials["participant"].isin(people["participant"])]
-    model = LearningModel(parameters=dict.fromkeys(["slope", "lapse"], Parameter(formula="1")), correlated=[])
+    model = LearningModel(parameters=dict.fromkeys(["slope", "lapse"], ParameterSettings(formula="1")), correlated=[])
     return prepare(model, trials, people, study.dataset.task)
 
 
-def continuous(problem: Problem, effect: str) -> tuple[float, float, float, float]:
-    """The second group's log ratio to the first, its 95% margin, p and log BF10, by Laplace's approximation."""
+def continuous(problem: Problem, effect: str) -> GroupDifference:
+    """By Laplace's approximation to the hierarchical model."""
     geometry, block = approximate(problem, exact(problem)), problem.coefficients.shared
-    index, mode = block.labels.index(f"{effect}: group"), geometry.locate(geometry.centre())
+    (index,) = block.fixed_effects(effect, term=("group",))
+    mode = geometry.locate(geometry.centre())
     mean, sd = mode.shared[index], np.linalg.norm(mode.shared_root[index])
     # The SDs are taken at their mode, so a t distribution allows for their uncertainty.
     df = problem.coefficients.people - 2
     log_bf = np.log(sd / block.prior[index]) + (df + 1) / 2 * np.log1p((mean / sd) ** 2 / df)
-    return -mean, special.stdtrit(df, 0.975) * sd, 2 * special.stdtr(df, -abs(mean / sd)), log_bf
+    return GroupDifference(
+        estimate=-mean, margin=special.stdtrit(df, 0.975) * sd, p=2 * special.stdtr(df, -abs(mean / sd)), log_bf=log_bf
+    )
 
 
 def block_estimates(level: np.ndarray, blocks: int, effect: str) -> np.ndarray:
     """Each participant's log parameter, from a least-squares exponential through blocks' geometric mean levels."""
     thresholds = np.exp(np.log(level).reshape(len(level), blocks, -1).mean(axis=2))
-    half_lives, curve = np.geomspace(0.02, 2, 60), CURVES["exponential"]
-    assert isinstance(curve, Parametric)
-    progress = curve.progress((np.arange(blocks) + 0.5) / blocks, half_life=half_lives[:, None])
+    progress = EXPONENTIAL.progress((np.arange(blocks) + 0.5) / blocks, half_life=HALF_LIVES[:, None])
     designs = np.stack([1 - progress, progress], axis=-1)
     ends = np.linalg.pinv(designs) @ thresholds.T
     best = ((designs @ ends - thresholds.T) ** 2).sum(axis=1).argmin(axis=0)
     start, end = np.maximum(ends[best, :, np.arange(len(level))].T, thresholds.min(axis=1) / 10)
-    return np.log({"start": start, "end": end, "half_life": half_lives[best]}[effect])
+    return np.log({"start": start, "end": end, "half_life": HALF_LIVES[best]}[effect])
 
 
-def _blockwise(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float, float]:
+def _blockwise(first: np.ndarray, second: np.ndarray) -> GroupDifference:
     try:
         result = t_result(Samples([second, first], "", 0), 0, "two-sided", CauchyPrior())
     except CannotRun:
-        return np.nan, np.nan, 1, 0
+        return GroupDifference(estimate=np.nan, margin=np.nan, p=1, log_bf=0)
     assert result.bayes
-    return result.estimate, result.high - result.estimate, result.p, result.bayes.log_bf(result.bayes.width)
+    return GroupDifference(
+        estimate=result.estimate,
+        margin=result.high - result.estimate,
+        p=result.p,
+        log_bf=result.bayes.log_bf(result.bayes.width),
+    )
 
 
 def simulate_batch(plan: Plan, task: Task, seed: list[int], studies: int) -> list[np.ndarray]:
@@ -114,7 +135,7 @@ def simulate_batch(plan: Plan, task: Task, seed: list[int], studies: int) -> lis
     return [trials[["level", "correct"]].to_numpy().T.reshape(2, studies, size, -1) for trials in groups]
 
 
-def _batch(plan: Plan, task: Task, seed: int, first: int) -> list[tuple]:
+def _batch(plan: Plan, task: Task, seed: int, first: int) -> list[dict[str, object]]:
     """A study at a smaller size takes the first participants of the same study at the largest."""
     studies, rows = min(BATCH, plan.studies - first), []
     control, *others = simulate_batch(plan, task, [seed, first], studies)
@@ -125,11 +146,12 @@ def _batch(plan: Plan, task: Task, seed: int, first: int) -> list[tuple]:
             ]
             largest = planned_study([control[:, study], other[:, study]], task)
             for size in plan.sizes:
-                problem = study_problem(largest, size)
-                results = continuous(problem, plan.effect), _blockwise(blocked[0][:size], blocked[1][:size])
-                rows += [
-                    (name, size, bool(has_effect), *result) for name, result in zip(ANALYSES, results, strict=True)
-                ]
+                results = {
+                    "continuous": continuous(study_problem(largest, size), plan.effect),
+                    "block-wise": _blockwise(blocked[0][:size], blocked[1][:size]),
+                }
+                for name, result in results.items():
+                    rows.append({"analysis": name, "per_group": size, "effect": bool(has_effect), **result._asdict()})
     return rows
 
 
@@ -140,10 +162,11 @@ def _needed(rows: pd.DataFrame) -> float:
 
 
 def run_plan(plan: Plan, task: Task, seed: int, threads: int = 1) -> pd.DataFrame:
-    batches = partial(_batch, plan, task, seed), range(0, plan.studies, BATCH)
+    run_batch, firsts = partial(_batch, plan, task, seed), range(0, plan.studies, BATCH)
     with ProcessPoolExecutor(threads, get_context("spawn")) as pool:
-        rows = [row for batch in (pool.map if threads > 1 else map)(*batches) for row in batch]
-    table = pd.DataFrame(rows, columns=["analysis", "per_group", "effect", "estimate", "margin", "p", "log_bf"])
+        batches = pool.map(run_batch, firsts) if threads > 1 else map(run_batch, firsts)
+        rows = [row for batch in batches for row in batch]
+    table = pd.DataFrame(rows)
     found, right = table["p"] < ALPHA, np.sign(table["estimate"]) == np.sign(np.log(plan.ratio or 1))
     outcomes = pd.DataFrame(
         {

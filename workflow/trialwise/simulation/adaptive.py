@@ -19,7 +19,7 @@ def staircase_move(
     return move, streak * (move == 0)
 
 
-class Posterior:
+class QuickChangePosterior:
     """qCD's posterior over a grid of exponential curves, for each observer.
 
     An answer depends on a curve only through its threshold at that moment, so the information that a level would give

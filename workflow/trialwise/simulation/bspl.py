@@ -33,10 +33,8 @@ def bspl(setting: Setting, sigmoid: bool = False) -> Respond:
     above = _normalised((offsets >= SMALLEST) & (offsets <= LARGEST)) / 2
     smoothing = _normalised(np.exp(-((offsets / p["kernel"].mean()) ** 2) / 2))
     expected = np.full((setting.observers, size, len(GRID)), 1 / len(GRID))
-    means, precisions = (
-        references + np.zeros((setting.observers, 1)),
-        np.full((setting.observers, size), FIRST_DOUBT**-2),
-    )
+    means = np.tile(references.astype(float), (setting.observers, 1))
+    precisions = np.full((setting.observers, size), FIRST_DOUBT**-2)
     # Transitions that were learned in an earlier task with this procedure count as so many trials.
     met = np.einsum("oti,otj->oij", np.eye(size)[context[:, :-1]], np.eye(size)[context[:, 1:]])
     transitions = 1 + p["known_transitions"][:, None, None] * _normalised(met, (1, 2))

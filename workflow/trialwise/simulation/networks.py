@@ -7,6 +7,8 @@ from trialwise.simulation.observer import Columns, Respond, Setting
 
 HIDDEN = 64
 PIXELS = np.linspace(-1.9, 1.9, 20)
+# Adam's usual constants; the steps are 1 - beta.
+MEAN_STEP, SQUARE_STEP, EPSILON = 0.1, 0.001, 1e-8
 
 
 def category(setting: Setting) -> Respond:
@@ -90,10 +92,16 @@ def network(setting: Setting) -> Respond:
             layers, moments, (x[:, :, None] * back[:, None], hidden[:, :, None] * error[:, None]), strict=True
         ):
             gradient += penalty * layer
-            mean += taught * 0.1 * (gradient - mean)
-            square += taught * 0.001 * (gradient**2 - square)
+            mean += taught * MEAN_STEP * (gradient - mean)
+            square += taught * SQUARE_STEP * (gradient**2 - square)
             count = np.maximum(steps, 1)
-            layer -= taught * rate * mean / (1 - 0.9**count) / (np.sqrt(square / (1 - 0.999**count)) + 1e-8)
+            layer -= (
+                taught
+                * rate
+                * mean
+                / (1 - (1 - MEAN_STEP) ** count)
+                / (np.sqrt(square / (1 - (1 - SQUARE_STEP) ** count)) + EPSILON)
+            )
         return _answer(place, p["motor_noise"], setting.rng)
 
     return respond

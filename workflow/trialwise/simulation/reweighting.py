@@ -54,7 +54,10 @@ def _squash(value: np.ndarray) -> np.ndarray:
 
 
 def reweighting(setting: Setting, invariant: bool = False) -> Respond:
-    setting.need("reference", "level", "noise", "feedback", *["location"] * invariant)
+    needed = ["reference", "level", "noise", "feedback"]
+    if invariant:
+        needed.append("location")
+    setting.need(*needed)
     p = setting.parameters(
         learning_rate=0.008,
         tilt=10,
@@ -73,7 +76,8 @@ def reweighting(setting: Setting, invariant: bool = False) -> Respond:
     offsets = (ORIENTATIONS[:, None] - np.unique(setting.trials["reference"]) + 90) % 180 - 90
     nearest = offsets[np.arange(len(offsets)), np.abs(offsets).argmin(axis=1)]
     first = p["initial_weight"] * np.tile(nearest / 30 * (np.abs(nearest) < 45), len(FREQUENCIES))
-    weights = np.repeat(first[:, None], len(locations) + invariant, axis=1)
+    populations = len(locations) + 1 if invariant else 1
+    weights = np.repeat(first[:, None], populations, axis=1)
     usual_output, usual_response = np.zeros((2, setting.observers, 1))
 
     def represent(image: np.ndarray, bandwidth: float, noise: float) -> np.ndarray:

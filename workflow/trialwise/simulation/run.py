@@ -12,7 +12,7 @@ from trialwise.config.task import Task
 from trialwise.errors import InputError, Problems
 from trialwise.psychometric import Psychometric
 from trialwise.simulation import networks
-from trialwise.simulation.adaptive import Posterior, staircase_move
+from trialwise.simulation.adaptive import QuickChangePosterior, staircase_move
 from trialwise.simulation.bspl import bspl
 from trialwise.simulation.descriptive import curve_observer, family_observer
 from trialwise.simulation.observer import Columns, Respond, Setting
@@ -37,13 +37,13 @@ class _Levels:
         self.setting, self.who = setting, np.arange(setting.observers)
         self.log_levels = np.full((setting.observers, setting.trials["run"].max() + 1), np.nan)
         self.streaks = np.zeros(self.log_levels.shape, int)
-        self.posterior: Posterior | None = None
+        self.posterior: QuickChangePosterior | None = None
         self.tracked = 0
 
     def choose(self, phase: Phase, trial: Columns) -> np.ndarray:
         if phase.qcd and not self.posterior:
             function = Psychometric("weibull", self.setting.task.chance or 0, self.setting.task.threshold_accuracy)
-            self.posterior = Posterior(phase.qcd, function, self.setting.observers)
+            self.posterior = QuickChangePosterior(phase.qcd, function, self.setting.observers)
         if phase.staircase:
             return 10 ** np.nan_to_num(self.log_levels[self.who, trial["run"]], nan=np.log10(phase.staircase.start))
         return self.posterior.choose(self.tracked) if phase.qcd and self.posterior else trial["level"]
@@ -73,15 +73,20 @@ def simulate(simulation: Simulation, task: Task, rng: np.random.Generator) -> pd
     )
     if adaptive.any():
         trials["level"] = trials.get("level", pd.Series(1.0, trials.index)).mask(adaptive, 1.0)
-    setting = Setting(trials, simulation.participants, observer.parameters, task, rng, bool(adaptive.any()))
+    setting = Setting(
+        trials=trials,
+        observers=simulation.participants,
+        given=observer.parameters,
+        task=task,
+        rng=rng,
+        adaptive=bool(adaptive.any()),
+    )
     if isinstance(observer, CurveObserver):
         respond = curve_observer(observer, setting)
+    elif isinstance(observer, FamilyObserver):
+        respond = family_observer(observer, setting)
     else:
-        respond = (
-            family_observer(observer, setting)
-            if isinstance(observer, FamilyObserver)
-            else LEARNERS[observer.model](setting)
-        )
+        respond = LEARNERS[observer.model](setting)
 
     columns = {str(name): setting.by_observer(values).T.copy() for name, values in trials.items()}
     levels, answers = _Levels(setting), {}  # type: ignore[var-annotated]
@@ -95,7 +100,9 @@ def simulate(simulation: Simulation, task: Task, rng: np.random.Generator) -> pd
         answer = respond(index, trial)
         if phase.staircase or phase.qcd:
             answer |= levels.update(phase, trial, answer)
-        for name, values in (answer | {"level": trial["level"]} if setting.adaptive else answer).items():
+        if setting.adaptive:
+            answer = answer | {"level": trial["level"]}
+        for name, values in answer.items():
             if name not in answers:
                 answers[name] = np.full((setting.length, setting.observers), np.nan)
             answers[name][index] = values

@@ -1,6 +1,7 @@
 """A procedure's trials, before any observer answers them."""
 
 from itertools import product
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,12 @@ import pandas as pd
 from trialwise.config.simulation import Cues, Phase
 from trialwise.expressions import measure
 
+MOST_REDRAWS = 50
+
 
 def _order(phase: Phase, combinations: np.ndarray, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
     """Sessions x trials of combination numbers, as evenly represented as the number of trials allows."""
-    rounds = -(-shape[1] // len(combinations))
+    rounds = ceil(shape[1] / len(combinations))
     deck = rng.permuted(np.broadcast_to(np.arange(len(combinations)), (shape[0], rounds, len(combinations))), axis=2)
     chosen = rng.permuted(deck.reshape(shape[0], -1)[:, : shape[1]], axis=1)
     if phase.order == "interleaved" or not phase.factors:
@@ -32,12 +35,12 @@ def _cues(cues: Cues, table: pd.DataFrame, rng: np.random.Generator) -> pd.DataF
     evidence = np.log(np.divide(cues.probabilities, np.subtract(1, cues.probabilities)))
     count = table.get("at_once", pd.Series(cues.at_once, table.index)).to_numpy()[:, None]
     shown, again = np.zeros((len(table), len(evidence))), np.ones(len(table), bool)
-    for _ in range(50):
+    for _ in range(MOST_REDRAWS):
         shown[again] = rng.permuted(np.arange(len(evidence)) < count[again], axis=1)
         again = np.abs(shown @ evidence) < 1e-9
     right = 1 / (1 + np.exp(-shown @ evidence))
     columns = {f"cue_{index + 1}": column for index, column in enumerate(shown.T)}
-    return table.assign(**columns, evidence=shown @ evidence, outcome=1.0 * (rng.random(len(table)) < right))
+    return table.assign(**columns, evidence=shown @ evidence, outcome=(rng.random(len(table)) < right).astype(float))
 
 
 def schedule(procedure: list[Phase], participants: int, rng: np.random.Generator) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trialwise.config.task import Staircase
-from trialwise.models.terms.curves import CURVES, Parametric
+from trialwise.models.terms.curves import EXPONENTIAL
 from trialwise.psychometric import Psychometric
 from trialwise.simulation.adaptive import staircase_move
 
@@ -86,8 +86,6 @@ def simulate_study(population: Population, protocol: Protocol, seed: int) -> tup
     conditions = {"group": "", "untrained": "untrained_"} if len(population.starts) > 1 else {"group": ""}
     # Each run begins at twice the threshold that the one before it found.
     first_level = {role: 2 * learners[role].map(population.starts).to_numpy() for role in conditions}
-    curve = CURVES["exponential"]
-    assert isinstance(curve, Parametric)
     practice = np.zeros(n)
     rows = []
     for day in range(1, protocol.days + 1):
@@ -102,7 +100,7 @@ def simulate_study(population: Population, protocol: Protocol, seed: int) -> tup
                 if not (going := turns < protocol.reversals).any():
                     break
                 level = np.round(first_level[role] * 10 ** (protocol.step * steps), 3)
-                progress = curve.progress(practice / population.end_time, half_life=half_life)
+                progress = EXPONENTIAL.progress(practice / population.end_time, half_life=half_life)
                 lapse = np.maximum(population.lapses[0] + np.diff(population.lapses) * progress, 0)
                 threshold = np.log(np.maximum(start + (end - start) * progress, end / 100)) + state
                 correct = rng.random(n) < observer.probability(np.log(level), threshold, population.slope, lapse)

@@ -1,12 +1,13 @@
 """Predictive checks. Trials are taken in chunks, so draws x trials is never held whole."""
 
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 import pandas as pd
 
 from trialwise.models.sampler.diagnostics import interval
-from trialwise.models.terms.links import Values
+from trialwise.models.terms.links.definition import Values
 from trialwise.models.terms.problem import Problem
 
 CHUNK = 1000
@@ -18,9 +19,9 @@ def chunks(
 ) -> Iterator[tuple[np.ndarray, Values]]:
     """Some trials at a time, with the link's quantities as draws x trials."""
     model, coefficients = problem.model, problem.coefficients
-    for chunk in np.array_split(trials[np.argsort(problem.cell[trials], kind="stable")], -(-len(trials) // CHUNK)):
-        cells, which = np.unique(problem.cell[chunk], return_inverse=True)
-        parameters = model.parameters(coefficients.at(coefficients.rows(cells), shared, own))
+    for chunk in np.array_split(trials[np.argsort(problem.stratum[trials], kind="stable")], ceil(len(trials) / CHUNK)):
+        strata, which = np.unique(problem.stratum[chunk], return_inverse=True)
+        parameters = model.parameters(coefficients.at(coefficients.rows(strata), shared, own))
         spread = {name: value[:, which] if name in model.free else value for name, value in parameters.items()}
         yield chunk, model.quantities(spread, problem.moments(chunk))
 
@@ -29,7 +30,9 @@ def predictive_checks(problem: Problem, shared: np.ndarray, own: np.ndarray, see
     """Means of real and replicated trials, in bins of time and of the stimulus. Levels stay as they were shown."""
     link, rng = problem.model.link, np.random.default_rng(seed)
     trials = rng.permutation(len(problem.rows))[: link.checked_trials]
-    splits = {"time": (problem.time, TIME_BINS)} | ({"level": (link.axis, LEVEL_BINS)} if link.axis_is_stimulus else {})
+    splits = {"time": (problem.time, TIME_BINS)}
+    if link.axis_is_stimulus:
+        splits["level"] = link.axis, LEVEL_BINS
     bins = {}
     for by, (values, count) in splits.items():
         edges = np.quantile(values[trials], np.arange(1, count) / count)

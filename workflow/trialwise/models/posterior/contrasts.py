@@ -27,20 +27,20 @@ class Grid:
     """Each combination of factors that occurs, with covariates at their means; then each term's covariates moved."""
 
     def __init__(self, problem: Problem, formulas: list[Formula], among: Among = Among.EVERYONE) -> None:
-        used = among.picks(problem.cells["tests_only"].to_numpy())
+        used = among.picks(problem.strata["tests_only"].to_numpy())
         variables = problem.variables[used]
         self.terms = {frozenset(term) for formula in formulas for term in formula.fixed}
         names = list(dict.fromkeys(name for formula in formulas for name in formula.predictors))
         self.factors = [name for name in names if is_factor(variables[name])]
         self.units = {name: problem.covariate_units[name] for name in names if name not in self.factors}
-        self.combo_of_cell = np.full(len(used), -1)
-        """Each cell's row in `combos`, or -1 if it is not among those used."""
+        self.combo_of_stratum = np.full(len(used), -1)
+        """Each stratum's row in `combos`, or -1 if it is not among those used."""
         if self.factors:
             self.combos = variables[self.factors].drop_duplicates().sort_values(self.factors).reset_index(drop=True)
-            self.combo_of_cell[used] = variables.groupby(self.factors).ngroup()
+            self.combo_of_stratum[used] = variables.groupby(self.factors).ngroup()
         else:
             self.combos = pd.DataFrame(index=[0])
-            self.combo_of_cell[used] = 0
+            self.combo_of_stratum[used] = 0
         self.moves = [
             move
             for size in range(max(map(len, self.terms), default=0) + 1)

@@ -9,6 +9,7 @@ from scipy import sparse
 from trialwise.models.posterior.readouts import NOT_IDENTIFIED, Among, asymptote, evaluate, readouts
 from trialwise.models.posterior.shifts import Support
 from trialwise.models.sampler.diagnostics import ESTIMATES, interval
+from trialwise.models.terms.coefficients import Block, DesignRows
 from trialwise.models.terms.model import STATE
 from trialwise.models.terms.problem import Problem
 from trialwise.tables import OK
@@ -25,23 +26,25 @@ class UnitValues:
     status: np.ndarray
 
 
-def unit_rows(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def unit_rows(problem: Problem) -> DesignRows:
     """Each unit's design, averaged over its trials, on an average day."""
-    cells, coefficients = problem.cells, problem.coefficients
-    shares = cells["trials"] / cells.groupby("unit")["trials"].transform("sum")
-    averaging = sparse.csr_array((shares, (cells["unit"], cells.index)))
-    state = [*problem.model.free, STATE].index(STATE)
-    shared, own = (
-        averaging @ b.design * ((b.owner != state) | (b.spread < 0)) for b in (coefficients.shared, coefficients.own)
-    )
-    return shared, own, coefficients.person[cells.drop_duplicates("unit").index]
+    strata, coefficients = problem.strata, problem.coefficients
+    shares = strata["trials"] / strata.groupby("unit")["trials"].transform("sum")
+    averaging = sparse.csr_array((shares, (strata["unit"], strata.index)))
+
+    def averaged(block: Block) -> np.ndarray:
+        is_of_state = np.array([member.parameter == STATE for member in block.members], bool)
+        return averaging @ block.design * (~is_of_state | block.is_fixed)
+
+    person = coefficients.person[strata.drop_duplicates("unit").index]
+    return DesignRows(shared=averaged(coefficients.shared), own=averaged(coefficients.own), person=person)
 
 
 def unit_draws(
     problem: Problem, predictors: np.ndarray, support: Support, changed: np.ndarray
 ) -> dict[str, UnitValues]:
     """`changed` says for each unit whether its curve clearly moves."""
-    model, unit = problem.model, problem.cells["unit"].to_numpy()
+    model, unit = problem.model, problem.strata["unit"].to_numpy()
 
     def values(draws: np.ndarray, among: Among, identified: np.ndarray) -> UnitValues:
         applies = among.picks(problem.units["tests_only"].to_numpy())

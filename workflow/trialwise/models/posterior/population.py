@@ -21,7 +21,8 @@ from trialwise.models.posterior.readouts import (
 )
 from trialwise.models.posterior.shifts import Support
 from trialwise.models.sampler.approximation import Geometry
-from trialwise.models.terms.formulas import fixed_matrix
+from trialwise.models.terms.curves import Parametric
+from trialwise.models.terms.formulas import fixed_columns
 from trialwise.models.terms.problem import Problem
 
 Z_95 = np.array([-1.959964, 1.959964])
@@ -43,7 +44,7 @@ class OnGrid:
     """For each point, whether the data there can show it."""
 
 
-class Population:
+class PopulationEffects:
     """The average participant of each group, and the contrasts between them."""
 
     def __init__(
@@ -53,8 +54,8 @@ class Population:
         self.problem, self.model, self.shared, self.support = problem, problem.model, shared, support
         self.readouts = readouts(problem.model)
         self.covariance_from_sds = geometry.covariance_from_sds()
-        self.has_changed = self._cells_that_changed(units)
-        """For each cell, whether its curve clearly moves. Without a change there is no saying how fast it was."""
+        self.has_changed = self._strata_that_changed(units)
+        """For each stratum, whether its curve clearly moves. Without a change there is no saying how fast it was."""
 
     def grid(self, names: Iterable[str], among: Among = Among.EVERYONE) -> Grid:
         return Grid(self.problem, [self.model.free[n].formula for n in names if n in self.model.free], among)
@@ -65,8 +66,9 @@ class Population:
         design = np.zeros((len(self.model.free), len(grid.points), len(block.owner)))
         for index, (name, parameter) in enumerate(self.model.free.items()):
             if name in names:
-                matrix, _, _ = fixed_matrix(parameter.formula, grid.points)
-                design[index][:, (block.owner == index) & (block.spread < 0)] = matrix
+                places = np.flatnonzero((block.owner == index) & block.is_fixed)
+                for place, column in zip(places, fixed_columns(parameter.formula, grid.points), strict=True):
+                    design[index, :, place] = column.values
         return design
 
     def curve(self, among: Among, **levels: str) -> np.ndarray | None:
@@ -81,27 +83,27 @@ class Population:
     def _evaluate(self, readout: Readout, design: np.ndarray) -> np.ndarray:
         return evaluate(self.model, readout, self.shared @ design.mT[:, None])
 
-    def _cells_that_changed(self, units: np.ndarray) -> np.ndarray:
+    def _strata_that_changed(self, units: np.ndarray) -> np.ndarray:
         change = change_along_curve(self.model)
         if not self.model.free.keys() & change.weights:
-            return np.ones(len(self.problem.cells), bool)
+            return np.ones(len(self.problem.strata), bool)
         grid = self.grid(change.parameters)
         on_average = excludes_zero(self._evaluate(change, self.design(grid, change.parameters)))
-        each = excludes_zero(evaluate(self.model, change, units))[self.problem.cells["unit"]]
-        share = np.bincount(grid.combo_of_cell, each) / np.bincount(grid.combo_of_cell)
-        return (on_average[: len(share)] | (share >= CHANGED_SHARE))[grid.combo_of_cell]
+        each = excludes_zero(evaluate(self.model, change, units))[self.problem.strata["unit"]]
+        share = np.bincount(grid.combo_of_stratum, each) / np.bincount(grid.combo_of_stratum)
+        return (on_average[: len(share)] | (share >= CHANGED_SHARE))[grid.combo_of_stratum]
 
     def _changed_somewhere(self, grid: Grid) -> np.ndarray:
         """For each combination of a grid's factors, whether any of its curves moves."""
-        used = grid.combo_of_cell >= 0
-        return np.bincount(grid.combo_of_cell[used], self.has_changed[used]) > 0
+        used = grid.combo_of_stratum >= 0
+        return np.bincount(grid.combo_of_stratum[used], self.has_changed[used]) > 0
 
     def on_grid(self, readout: Readout, among: Among) -> OnGrid:
         grid = self.grid(readout.parameters, among)
         design = self.design(grid, readout.parameters)
         count = len(self.model.free)
         slopes = evaluate(self.model, readout, np.eye(count)) - evaluate(self.model, readout, np.zeros((count, 1)))
-        known = self.support.bounds(readout.rests_on, grid.combo_of_cell)
+        known = self.support.bounds(readout.rests_on, grid.combo_of_stratum)
         if readout.is_shape:
             known &= self._changed_somewhere(grid)
         draws = self._evaluate(readout, design)
@@ -138,7 +140,7 @@ class Population:
 
     def asymptotes(self) -> Iterator[Effect]:
         grid = self.grid(["start", "end", *self.model.curve.shapes], Among.TRAINED)
-        known = self._changed_somewhere(grid) & self.support.bounds(("end",), grid.combo_of_cell)
+        known = self._changed_somewhere(grid) & self.support.bounds(("end",), grid.combo_of_stratum)
         for label, levels in grid.values().items():
             predictors = np.asarray(self.curve(Among.TRAINED, **levels))
             if found := asymptote(self.model, self.model.parameters(predictors)):
@@ -153,10 +155,11 @@ class Population:
         factor = settings.between
         levels = self.problem.variables[factor].cat.categories
         first = find_column(settings.first, levels) or ""
-        pace = next(iter(self.model.curve.shapes))
+        curve = self.model.curve
+        assert isinstance(curve, Parametric)
         benefits = {
             "immediate_benefit": ("start", -self.model.direction),
-            "faster_learning": (pace, -1 if pace == "exponent" else 1),
+            "faster_learning": (curve.pace, 1 if curve.faster == "lower" else -1),
         }
         for other in levels.drop(first):
             term = f"{factor}: {other} after {first}"

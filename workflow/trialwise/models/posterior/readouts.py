@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from trialwise.models.terms.curves import Parametric
-from trialwise.models.terms.links import Values
+from trialwise.models.terms.links.definition import Values
 from trialwise.models.terms.model import BETWEEN_SESSIONS, COMPONENT_PARAMETERS, STATE, Model
 from trialwise.models.terms.quantities import Quantity
 

@@ -20,12 +20,12 @@ PENALTY_WIDTH = 2.0
 
 
 class Shifts:
-    """One estimate of every trial's quantities, from predictors that are parameters x cells."""
+    """One estimate of every trial's quantities, from predictors that are parameters x strata."""
 
     def __init__(self, problem: Problem, predictors: np.ndarray) -> None:
         self.problem, model = problem, problem.model
-        by_cell = model.parameters(predictors)
-        by_trial = {name: value[problem.cell] if name in model.free else value for name, value in by_cell.items()}
+        by_stratum = model.parameters(predictors)
+        by_trial = {name: value[problem.stratum] if name in model.free else value for name, value in by_stratum.items()}
         self.quantities = model.quantities(by_trial, problem.moments())
 
     def log_likelihood(self, shift: np.ndarray | float) -> np.ndarray:
@@ -63,18 +63,18 @@ class Support:
         model, shifts = problem.model, Shifts(problem, predictors)
         far, as_fitted = FAR * model.main[1].spread, shifts.log_likelihood(0)
         losses = [as_fitted - shifts.log_likelihood(side * far) for side in (-1, 1)]
-        unit = problem.cells["unit"].to_numpy()[problem.cell]
+        unit = problem.strata["unit"].to_numpy()[problem.stratum]
         position = pd.Series(problem.time).groupby(unit).rank(pct=True, method="first").to_numpy()
         share = END_SHARE if model.curve.shapes or model.steps else 1
         windows = {"start": position <= share, "end": position > 1 - share}
         self.losses = {
-            name: [np.bincount(problem.cell, loss * window) for loss in losses]
+            name: [np.bincount(problem.stratum, loss * window) for loss in losses]
             for name, window in windows.items()
             if name not in model.fixed and model.link.is_binary
         }
 
     def bounds(self, names: tuple[str, ...], part: np.ndarray) -> np.ndarray:
-        """For each numbered part of the cells, whether its trials bound all of the named. Part -1 is left out."""
+        """For each numbered part of the strata, whether its trials bound all of the named. Part -1 is left out."""
         bounded, used = np.ones(part.max() + 1, bool), part >= 0
         for name in self.losses.keys() & names:
             for loss in self.losses[name]:

@@ -94,17 +94,17 @@ def session_estimates(problem: Problem, estimate: np.ndarray) -> pd.DataFrame:
     variance there.
     """
     model, (name, quantity) = problem.model, problem.model.main
-    unit = problem.cells["unit"].to_numpy()[problem.cell]
+    unit = problem.strata["unit"].to_numpy()[problem.stratum]
     if model.clock.sessions > 1:
         stretch = problem.sessions["session"].to_numpy()[problem.session]
     else:
         stretch = np.clip(problem.time * STRETCHES, 0, STRETCHES - 1).astype(int)
-    trials = pd.DataFrame({"unit": unit, "stretch": stretch, "time": problem.time, "cell": problem.cell})
+    trials = pd.DataFrame({"unit": unit, "stretch": stretch, "time": problem.time, "stratum": problem.stratum})
     by_part = trials.groupby(["unit", "stretch"], as_index=False)
-    parts = by_part.agg(time=("time", "mean"), cell=("cell", "first"))
-    shifts = Shifts(problem, estimate[:, problem.cells["unit"]])
+    parts = by_part.agg(time=("time", "mean"), stratum=("stratum", "first"))
+    shifts = Shifts(problem, estimate[:, problem.strata["unit"]])
     shift, variance = shifts.best(by_part.ngroup().to_numpy())
-    middle = Moment.of(parts["time"].to_numpy(), problem.cells, parts["cell"])
+    middle = Moment.of(parts["time"].to_numpy(), problem.strata, parts["stratum"])
     on_curve = model.quantities(model.parameters(estimate[:, parts["unit"]]), middle)[name]
     value = quantity.shift(on_curve, shift)
     labels = problem.units.loc[parts["unit"], ["participant", "group", "role"]].reset_index(drop=True)

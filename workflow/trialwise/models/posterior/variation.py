@@ -22,7 +22,7 @@ def _is_confounded_with_days(problem: Problem, spread: Spread) -> bool:
     model = problem.model
     can_change = bool(model.curve.shapes or model.steps)
     of_main_quantity = spread.family in ("start", "end", "change", "offline", model.change_name, STATE)
-    of_people = "participant" in spread.factor.split(":") and not spread.term
+    of_people = "participant" in spread.factor and not spread.term
     return problem.has_days and model.clock.sessions == 2 and can_change and of_main_quantity and of_people
 
 
@@ -35,8 +35,7 @@ def _sds(problem: Problem, hyper: np.ndarray) -> list[Effect]:
         quantity, prior = quantities[spread.family], stats.halfnorm(scale=spread.prior)
         to_user = quantity.additive_unit / np.prod([problem.covariate_units.get(name, 1) for name in spread.term])
         status = NOT_SEPARABLE if _is_confounded_with_days(problem, spread) else OK
-        term = f"{spread.label} | {spread.factor}"
-        effect = Effect(spread.family, "sd", term, quantity.sd_unit, to_user * draws, status)
+        effect = Effect(spread.family, "sd", spread.title, quantity.sd_unit, to_user * draws, status)
         effects.append(effect.against_prior(draws.var(), prior.var(), to_user * prior.ppf(INTERVAL)))
     return effects
 
@@ -54,6 +53,10 @@ def _sds_of_end(problem: Problem, sds: list[Effect], rows: dict[int, np.ndarray]
     return effects
 
 
+def _name_in_correlation(spread: Spread) -> str:
+    return f"{spread.family}: {spread.label}" if spread.term else spread.family
+
+
 def _correlations(problem: Problem, sds: list[Effect], rows: dict[int, np.ndarray]) -> list[Effect]:
     own, effects = problem.coefficients.own, []
     shape = LKJ_SHAPE - 1 + len(rows) / 2
@@ -61,7 +64,7 @@ def _correlations(problem: Problem, sds: list[Effect], rows: dict[int, np.ndarra
     tail = Tail(df=max(problem.coefficients.people - 2, 1), limit=np.inf)
     for pair in combinations(rows, 2):
         prior = stats.beta(shape, shape, loc=-1, scale=2)
-        one, other = (own.labels[index].removesuffix(" | participant").removesuffix(": intercept") for index in pair)
+        one, other = (_name_in_correlation(problem.coefficients.spread_of(index)) for index in pair)
         r = np.vecdot(rows[pair[0]], rows[pair[1]])
         log10_bf = log10_savage_dickey(np.arctanh(r), prior.logpdf(0), tail)
         effect = Effect(one, "correlation", f"with {other}", "r", r, log10_bf10=log10_bf)

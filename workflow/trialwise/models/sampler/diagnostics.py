@@ -13,6 +13,9 @@ from trialwise.config.project import Sampler
 MAX_R_HAT, MIN_ESS = 1.01, 400
 # There are hundreds of participants' parameters, so by chance alone a few would miss the limits above.
 MAX_R_HAT_EACH, MIN_ESS_EACH = 1.05, 100
+# Chains that disagree this much on a second attempt will not come to agree.
+HOPELESS_R_HAT = 1.5
+MOST_LENGTHENING = 8
 FAILED = "failed_diagnostics"
 ESTIMATES = ["median", "low", "high"]
 
@@ -47,8 +50,10 @@ class Diagnostics:
         r_hat, ess = mixing(population)
         each_r_hat, each_ess = (r_hat, ess) if participants is None else mixing(participants)
         mixed = not ((each_r_hat > MAX_R_HAT_EACH) | (each_ess < MIN_ESS_EACH)).any()
-        stuck = np.isnan(r_hat).all()
-        return cls(np.inf if stuck else np.nanmax(r_hat), 0 if stuck else np.nanmin(ess), int(diverging.sum()), mixed)
+        divergences = int(diverging.sum())
+        if np.isnan(r_hat).all():  # no chain moved
+            return cls(r_hat=np.inf, ess_bulk=0, divergences=divergences, participants_mix=mixed)
+        return cls(r_hat=np.nanmax(r_hat), ess_bulk=np.nanmin(ess), divergences=divergences, participants_mix=mixed)
 
     @property
     def passed(self) -> bool:
@@ -62,22 +67,23 @@ class Diagnostics:
         return self.r_hat <= MAX_R_HAT_EACH and not self.divergences
 
     def __str__(self) -> str:
-        return (
+        text = (
             f"largest R-hat {self.r_hat:.3f} (limit {MAX_R_HAT}), lowest bulk ESS {self.ess_bulk:.0f} (limit"
             f" {MIN_ESS}), {self.divergences} divergences"
-            + ", and some participants' chains disagree"
-            * (not self.participants_mix)
         )
+        if not self.participants_mix:
+            text += ", and some participants' chains disagree"
+        return text
 
 
 def with_retries[T](
     attempt: Callable[[Sampler, int], tuple[T, Diagnostics]], sampler: Sampler, seed: int
 ) -> tuple[T, Diagnostics, Sampler]:
     """Sample until a fit passes: with smaller steps after divergences, and with more draws after poor mixing."""
-    most_draws = 8 * sampler.draws
+    most_draws = MOST_LENGTHENING * sampler.draws
     for number in range(sampler.attempts):
         result, diagnostics = attempt(sampler, seed + number)
-        if diagnostics.passed or number == sampler.attempts - 1 or (number and diagnostics.r_hat > 1.5):
+        if diagnostics.passed or number == sampler.attempts - 1 or (number and diagnostics.r_hat > HOPELESS_R_HAT):
             break
         log.info("%s; sampling again with more effort", diagnostics)
         mixed = diagnostics.r_hat <= MAX_R_HAT and diagnostics.ess_bulk >= MIN_ESS and diagnostics.participants_mix

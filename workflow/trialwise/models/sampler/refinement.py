@@ -17,6 +17,10 @@ MAX_ERROR = 0.15
 PILOT_DRAWS, CHECKED_DRAWS = 16, 60
 # Below this posterior SD of the pace, one approximation mostly does as well as a ridge, and each gradient costs less.
 KNOWN_PACE = 0.35
+# An open pace gives rare draws with large errors, so its pilot is this much longer and stricter.
+OPEN_PACE_CAUTION = 4
+# How far a pilot's unconstrained hyperparameters stray from their mode.
+PILOT_HYPER_SD = 0.3
 
 log = logging.getLogger("trialwise")
 
@@ -26,10 +30,9 @@ class CheckedSampler:
         self.problem, self.threads, self.full = problem, threads, exact(problem)
         self.approximation = approximate(problem, self.full)
         self.geometry = geometry = follow_pace(problem, self.full, self.approximation, KNOWN_PACE)
-        # An open pace gives rare draws with large errors, which a pilot easily misses.
-        caution = 4 if isinstance(geometry, Ridge) else 1
+        caution = OPEN_PACE_CAUTION if isinstance(geometry, Ridge) else 1
         nudges = np.random.default_rng(seed).normal(size=(PILOT_DRAWS * caution, geometry.size))
-        nudges[:, : len(geometry.hyper)] *= 0.3
+        nudges[:, : len(geometry.hyper)] *= PILOT_HYPER_SD
         pilot = np.array([geometry.predictors(geometry.centre() + nudge) for nudge in nudges])
         self.layout = smallest_layout(problem, self.full, pilot, MAX_ERROR / 2 / caution)
         self.density = compile_density(problem, geometry, self.layout)
@@ -51,8 +54,9 @@ class CheckedSampler:
             self.seconds += draws.seconds
             error = 0.0
             if self.layout is not full:
-                pairs = zip(*draws.thinned(CHECKED_DRAWS)[1:], strict=True)
-                checked = np.array([problem.coefficients.predictors(*pair) for pair in pairs])
+                few = draws.thinned(CHECKED_DRAWS)
+                pairs = zip(few.shared, few.own, strict=True)
+                checked = np.array([problem.coefficients.predictors(shared, own) for shared, own in pairs])
                 ours, truth = (log_likelihoods(layout, problem.model, checked) for layout in (self.layout, full))
                 error = float(np.std(ours - truth))
             if error <= MAX_ERROR:

@@ -25,6 +25,15 @@ PROGRESS_SECONDS = 15
 
 
 @dataclass
+class Thinned:
+    """Some draws of all chains together, in the first axis."""
+
+    hyper: np.ndarray
+    shared: np.ndarray
+    own: np.ndarray
+
+
+@dataclass
 class Draws:
     """Each array begins with chains x draws."""
 
@@ -46,11 +55,11 @@ class Draws:
         joined = {name: np.concatenate([getattr(self, name), getattr(later, name)], axis=1) for name in names}
         return Draws(**joined, seconds=self.seconds + later.seconds)
 
-    def thinned(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Evenly spaced draws of the hyperparameters, and of the shared and own coefficients."""
+    def thinned(self, count: int) -> Thinned:
+        """Evenly spaced draws."""
         total = self.diverging.size
         chain, draw = np.unravel_index(np.linspace(0, total - 1, min(count, total)).astype(int), self.diverging.shape)
-        return self.hyper[chain, draw], self.shared[chain, draw], self.own[chain, draw]
+        return Thinned(hyper=self.hyper[chain, draw], shared=self.shared[chain, draw], own=self.own[chain, draw])
 
 
 @jax.custom_jvp
@@ -86,7 +95,7 @@ def compile_density(problem: Problem, geometry: Geometry, layout: Layout) -> Cal
 def sample(
     density: Callable[[np.ndarray], Any], geometry: Geometry, sampler: Sampler, seed: int, threads: int
 ) -> Draws:
-    size, hyper, shared = geometry.size, len(geometry.hyper), len(geometry.shared_rest)
+    size, hyper, shared = geometry.size, len(geometry.hyper), geometry.quadratic.shared_size
 
     def value_and_gradient(position: np.ndarray) -> tuple[float, np.ndarray]:
         result = np.asarray(density(position))
@@ -129,12 +138,12 @@ def sample(
     )
     seconds = time.monotonic() - began
     values, stats = trace.posterior["values"].to_numpy(), trace.sample_stats
-    own = values[..., hyper + shared :].reshape(*values.shape[:2], *geometry.own_rest.shape[:2])
+    own = values[..., hyper + shared :].reshape(*values.shape[:2], *geometry.quadratic.own_shape)
     return Draws(
-        values[..., :hyper],
-        values[..., hyper : hyper + shared],
-        own,
-        stats["diverging"].to_numpy(),
-        stats["n_steps"].to_numpy(),
-        seconds,
+        hyper=values[..., :hyper],
+        shared=values[..., hyper : hyper + shared],
+        own=own,
+        diverging=stats["diverging"].to_numpy(),
+        steps=stats["n_steps"].to_numpy(),
+        seconds=seconds,
     )

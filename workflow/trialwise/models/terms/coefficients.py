@@ -1,28 +1,17 @@
 """All of a model's fixed and random effects, as two arrays: those that everyone shares, and each participant's own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.linalg import helmert
 
-from trialwise.errors import InputError, suggest
-from trialwise.models.terms.formulas import Term, columns, fixed_matrix
-from trialwise.models.terms.model import STATE, Model
+from trialwise.models.terms.formulas import Term
 
-MAX_SHARED = 1000
-MAX_OWN = 300
-MAX_DESIGN_VALUES = 200_000_000
-MAX_CORRELATED = 16
-FEWEST_TO_CORRELATE = 4
 LKJ_SHAPE = 2.0
-DAYS = ("participant", "session")
-# A first day is often noisier than the rest. With one SD for all days, that noise would pass for learning that goes
-# with the starting level. So from three sessions on it has an SD of its own, with a prior this much wider.
-FIRST_DAY_PRIOR = 1.5
 GROUP_SCALE_PRIOR = 0.6
-MOST_SCALED_GROUPS, FEWEST_TO_SCALE = 8, 3
+# An SD is its prior's scale times softplus(free value) over this.
+SOFTPLUS_AT_SCALE = 4
+NO_SPREAD = -1
 
 
 @dataclass(frozen=True)
@@ -31,34 +20,70 @@ class Spread:
 
     family: str
     label: str
-    factor: str
+    factor: Term
+    """The columns whose levels the effect varies over."""
     prior: float
-    term: Term = ()
+    term: Term
     """The variables that the effect multiplies."""
-    levels: int = 0
+    levels: int
     """How many levels the grouping factor has."""
+
+    @property
+    def title(self) -> str:
+        """Its `term` in the table of effects."""
+        return f"{self.label} | {':'.join(self.factor)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coefficient:
+    """One fixed effect, or one level of a random effect."""
+
+    parameter: str
+    term: Term
+    """The variables that it multiplies; none for an intercept."""
+    label: str
+    """Its column's name, which tells apart the columns of one term."""
+    factor: Term = ()
+    """What a random effect varies over."""
+    level: int = 0
+    """Which of that factor's levels it is for. A participant's own levels are counted within the participant."""
+    spread: int = NO_SPREAD
+    """The index of a random effect's SD."""
+    prior: float = 0.0
+    """A fixed effect's prior SD."""
+
+    def is_same_effect(self, other: "Coefficient") -> bool:
+        """Whether the two differ only in the parameter that they act on."""
+        return (self.term, self.label, self.factor, self.level) == (other.term, other.label, other.factor, other.level)
+
+
+class Block:
+    """Coefficients, each with its column of the design, and their fields as arrays."""
+
+    def __init__(self, members: list[Coefficient], design: np.ndarray, parameters: list[str]) -> None:
+        self.members, self.design = members, design
+        self.owner = np.array([parameters.index(member.parameter) for member in members], int)
+        """Each one's place among the model's free parameters."""
+        self.spread = np.array([member.spread for member in members], int)
+        self.prior = np.array([member.prior for member in members], float)
+        self.is_fixed = self.spread == NO_SPREAD
+
+    def fixed_effects(self, parameter: str, term: Term) -> list[int]:
+        """The places of one term's fixed effects on one parameter."""
+        return [
+            index
+            for index, member in enumerate(self.members)
+            if self.is_fixed[index] and member.parameter == parameter and member.term == term
+        ]
 
 
 @dataclass
-class Block:
-    """Coefficients, each with its column of the design."""
+class DesignRows:
+    """Some rows of both designs, each with its participant."""
 
-    design: np.ndarray
-    owner: np.ndarray
-    """Each one's parameter."""
-    spread: np.ndarray
-    """The index of each one's SD, or -1 for a fixed effect."""
-    prior: np.ndarray
-    """A fixed effect's prior SD."""
-    labels: list[str]
-
-    @classmethod
-    def of(cls, entries: list[tuple[np.ndarray, int, int, float, str]], cells: int) -> "Block":
-        design = np.column_stack([np.empty((cells, 0)), *(entry[0] for entry in entries)])
-        owner, spread, prior = (
-            np.array([entry[k] for entry in entries], kind) for k, kind in ((1, int), (2, int), (3, float))
-        )
-        return cls(design, owner, spread, prior, [entry[4] for entry in entries])
+    shared: np.ndarray
+    own: np.ndarray
+    person: np.ndarray
 
 
 @dataclass
@@ -93,7 +118,7 @@ class Coefficients:
     shared: Block
     own: Block
     person: np.ndarray
-    """Each cell's participant."""
+    """Each stratum's participant."""
     spreads: list[Spread]
     correlated: list[int]
     """The own coefficients that are correlated."""
@@ -119,27 +144,31 @@ class Coefficients:
         """The own coefficients of `end` that follow from one of `start` and from learning, each with that one."""
         return [(end, start) for end, start in np.argwhere(self.mixing).tolist() if end != start]
 
+    def spread_of(self, own: int) -> Spread:
+        """The SD of one of the own coefficients."""
+        return self.spreads[self.own.spread[own]]
+
     def predictors(self, shared: Any, own: Any, xp: Any = np) -> Any:
-        """Parameters x cells."""
+        """Parameters x strata."""
         of_shared, of_own = (np.eye(self.parameters)[block.owner].T for block in (self.shared, self.own))
         return (of_shared * shared) @ self.shared.design.T + of_own @ (self.own.design * own[self.person]).T
 
-    def at(self, rows: tuple[np.ndarray, np.ndarray, np.ndarray], shared: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """Parameters x ... x rows, for draws of coefficients at some rows of (shared design, own design, person)."""
-        predictors = np.empty((self.parameters, *shared.shape[:-1], len(rows[2])))
+    def at(self, rows: DesignRows, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Parameters x ... x rows, for draws of coefficients."""
+        predictors = np.empty((self.parameters, *shared.shape[:-1], len(rows.person)))
         for index in range(self.parameters):
-            predictors[index] = shared[..., self.shared.owner == index] @ rows[0][:, self.shared.owner == index].T
-            for column in np.flatnonzero((self.own.owner == index) & rows[1].any(axis=0)):
-                predictors[index] += own[..., rows[2], column] * rows[1][:, column]
+            predictors[index] = shared[..., self.shared.owner == index] @ rows.shared[:, self.shared.owner == index].T
+            for column in np.flatnonzero((self.own.owner == index) & rows.own.any(axis=0)):
+                predictors[index] += own[..., rows.person, column] * rows.own[:, column]
         return predictors
 
-    def rows(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.shared.design[cells], self.own.design[cells], self.person[cells]
+    def rows(self, strata: np.ndarray) -> DesignRows:
+        return DesignRows(shared=self.shared.design[strata], own=self.own.design[strata], person=self.person[strata])
 
     def sds(self, hyper: Any, xp: Any = np) -> tuple[Any, Any]:
         """The SDs and their log prior. Softplus is a log near zero and linear above, where posteriors have no skew."""
         free, scales = hyper[..., : len(self.spreads)], np.array([spread.prior for spread in self.spreads])
-        relative = xp.logaddexp(free, 0) / 4
+        relative = xp.logaddexp(free, 0) / SOFTPLUS_AT_SCALE
         return scales * relative, (-(relative**2) / 2 - xp.logaddexp(-free, 0)).sum(axis=-1)
 
     def correlation_root(self, hyper: Any, xp: Any = np) -> tuple[Any, Any]:
@@ -161,7 +190,7 @@ class Coefficients:
         """
         sds, log_prior = self.sds(hyper, xp)
         of_shared, of_own = (
-            (block.spread[:, None] == np.arange(len(self.spreads))) * 1.0 for block in (self.shared, self.own)
+            (block.spread[:, None] == np.arange(len(self.spreads))).astype(float) for block in (self.shared, self.own)
         )
         root = np.eye(len(of_own))
         if self.correlated:
@@ -174,97 +203,3 @@ class Coefficients:
             own_sds = own_sds * xp.exp(scales.log_factors(free) @ scales.members)[scales.group]
             log_prior = log_prior - (free**2).sum() / 2
         return self.shared.prior + of_shared @ sds, self.mixing @ (own_sds[..., None] * root), log_prior
-
-
-def lay_out(
-    model: Model, variables: pd.DataFrame, person: np.ndarray, correlated: list[str] | None, lenient: bool
-) -> Coefficients:
-    entries: dict[bool, list[tuple[np.ndarray, int, int, float, str]]] = {False: [], True: []}
-    spreads: dict[Spread, int] = {}
-    candidates: dict[int, str] = {}
-    for owner, (name, parameter) in enumerate(model.free.items()):
-        quantity = parameter.quantity
-        matrix, labels, is_level = fixed_matrix(parameter.formula, variables)
-        priors = np.where(is_level, quantity.spread, quantity.effects or quantity.spread)
-        entries[False] += [
-            (c, owner, -1, p, f"{name}: {label}") for c, p, label in zip(matrix.T, priors, labels, strict=True)
-        ]
-        for factor, terms in parameter.formula.random.items():
-            is_own = "participant" in factor
-            level = variables.groupby(list(factor)).ngroup()
-            slot = (level.groupby(person).rank(method="dense") - 1 if is_own else level).to_numpy(int)
-            for term in terms:
-                matrix, labels = columns(term, terms, variables)
-                for column, label in zip(matrix.T, labels, strict=True):
-                    _check_size(
-                        len(entries[False]) + (slot.max() + 1) * (not is_own),
-                        len(entries[True]) + (slot.max() + 1) * is_own,
-                        len(person),
-                    )
-                    spread = Spread(parameter.family, label, ":".join(factor), quantity.sd, term, level.nunique())
-                    first_spread = spread
-                    if name == STATE and factor == DAYS and model.clock.sessions > 2 and person.max() > 0:
-                        prior, people = FIRST_DAY_PRIOR * quantity.sd, int(person.max()) + 1
-                        first_spread = replace(spread, label="first session", prior=prior, levels=people)
-                    if factor == ("participant",) and name == parameter.family:
-                        candidates[len(entries[True])] = name
-                    for index in range(slot.max() + 1):
-                        title = f"{name}: {label} | {':'.join(factor)}" + f" {index + 1}" * bool(slot.max())
-                        number = spreads.setdefault(spread if index else first_spread, len(spreads))
-                        entries[is_own].append((column * (slot == index), owner, number, 0.0, title))
-    _check_size(len(entries[False]), len(entries[True]), len(person))
-    for name in correlated or ():
-        if name != "all" and name not in candidates.values() and not lenient:
-            known = dict.fromkeys(candidates.values())
-            raise InputError(f'`correlated`: "{name}" has no `(... | participant)` term. {suggest(name, known)}')
-    covary = correlated is None or "all" in correlated or {"start", "end"} <= set(correlated)
-    if correlated is None:
-        correlated = ["start", "end"] if person.max() + 1 >= FEWEST_TO_CORRELATE else []
-    joint = [index for index, name in candidates.items() if name in correlated or "all" in correlated]
-    if len(joint) > MAX_CORRELATED:
-        raise InputError(
-            f"`correlated` takes at most {MAX_CORRELATED} effects, and these parameters have {len(joint)}."
-        )
-    shared, own = (Block.of(entries[is_own], len(person)) for is_own in (False, True))
-    coefficients = Coefficients(
-        shared, own, person, list(spreads), joint if len(joint) > 1 else [], np.eye(len(own.owner)), len(model.free)
-    )
-    if covary:
-        _end_from_learning(coefficients, model)
-    return coefficients
-
-
-def _end_from_learning(coefficients: Coefficients, model: Model) -> None:
-    """Let participants differ in start and in learning, wherever `start` and `end` have the same random term.
-
-    Who starts high mostly ends high. Priors on start and end as separate effects would presume that worse starters
-    learn more, and in a small study would widen every interval of learning.
-    """
-    own, spreads = coefficients.own, coefficients.spreads
-    starts = {label.removeprefix("start: "): i for i, label in enumerate(own.labels) if label.startswith("start: ")}
-    for end, label in enumerate(own.labels):
-        if label.startswith("end: ") and (term := label.removeprefix("end: ")) in starts:
-            coefficients.mixing[end, [starts[term], end]] = 1, model.direction
-            own.labels[end] = f"{model.change_name}: {term}"
-            spreads[own.spread[end]] = replace(spreads[own.spread[end]], family=model.change_name)
-
-
-def scale_by_group(coefficients: Coefficients, model: Model, groups: pd.Series) -> GroupScales | None:
-    """`groups` has each participant's. Few and tiny groups cannot show how much they vary."""
-    groups = groups.cat.remove_unused_categories()
-    sizes = groups.value_counts()
-    if not 2 <= len(sizes) <= MOST_SCALED_GROUPS or sizes.min() < FEWEST_TO_SCALE:
-        return None
-    families = [coefficients.spreads[index].family for index in coefficients.own.spread]
-    of_change = ["end", "change", model.change_name, STATE]
-    members = np.array([np.isin(families, ["start"]), np.isin(families, of_change)], float)
-    contrasts = GROUP_SCALE_PRIOR * helmert(len(sizes)).T / np.sqrt(2)
-    return GroupScales(contrasts, groups.cat.codes.to_numpy(int), list(groups.cat.categories), members)
-
-
-def _check_size(shared: int, own: int, cells: int) -> None:
-    if shared > MAX_SHARED or own > MAX_OWN or (shared + own) * cells > MAX_DESIGN_VALUES:
-        raise InputError(
-            f"the formulas are too large: the limits are {MAX_SHARED} shared coefficients, {MAX_OWN} per participant, "
-            f"and {MAX_DESIGN_VALUES:,} values in the design. Use factors with fewer levels, or `state: 0`."
-        )

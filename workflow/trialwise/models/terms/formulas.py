@@ -132,12 +132,19 @@ def columns(term: Term, beside: list[Term], data: pd.DataFrame) -> tuple[np.ndar
     return matrix, [":".join(parts) or "intercept" for parts in product(*labels)]
 
 
-def fixed_matrix(formula: Formula, data: pd.DataFrame) -> tuple[np.ndarray, list[str], np.ndarray]:
-    """The fixed effects' columns, their names, and which of them stand for a level rather than a difference."""
-    matrices, labels, is_level = [np.empty((len(data), 0))], [], []
+@dataclass(frozen=True)
+class FixedColumn:
+    term: Term
+    label: str
+    values: np.ndarray
+    is_level: bool
+    """Whether it stands for a level rather than a difference."""
+
+
+def fixed_columns(formula: Formula, data: pd.DataFrame) -> list[FixedColumn]:
+    found = []
     for term in formula.fixed:
-        matrix, names = columns(term, formula.fixed, data)
-        matrices.append(matrix)
-        labels += names
-        is_level += [term == formula.fixed[0] and all(is_factor(data[name]) for name in term)] * len(names)
-    return np.column_stack(matrices), labels, np.array(is_level, bool)
+        matrix, labels = columns(term, formula.fixed, data)
+        is_level = term == formula.fixed[0] and all(is_factor(data[name]) for name in term)
+        found += [FixedColumn(term, label, values, is_level) for label, values in zip(labels, matrix.T, strict=True)]
+    return found

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from trialwise.models.terms.curves import TINY, Flexible, Parametric, session_effects
+from trialwise.models.terms.curves import TINY, Curve, Flexible, Parametric, session_effects
 from trialwise.models.terms.formulas import Formula
-from trialwise.models.terms.links import Link, Values
+from trialwise.models.terms.links.definition import Link, Values
 from trialwise.models.terms.quantities import Quantity
 from trialwise.models.terms.timing import Clock, Moment
 
@@ -29,7 +29,7 @@ class Free:
 @dataclass
 class Model:
     link: Link
-    curve: Parametric | Flexible
+    curve: Curve
     clock: Clock
     changes: dict[str, str]
     """The quantities that change, each with the prefix of its parameters."""
@@ -45,6 +45,11 @@ class Model:
         """The quantity that `start` and `end` are of."""
         name = next(iter(self.changes))
         return name, self.link.quantities[name]
+
+    @property
+    def pace(self) -> str | None:
+        """The parameter that says how fast learning is, if the curve has one."""
+        return self.curve.pace if isinstance(self.curve, Parametric) else None
 
     @property
     def is_one_jump(self) -> bool:
@@ -70,7 +75,7 @@ class Model:
         return free | {name: value for name, (_, value) in self.fixed.items()}
 
     def shapes(self, p: Values) -> Values:
-        return {"earlier_practice": 1 / self.clock.length} | {name: p[name] for name in self.curve.shapes}
+        return {"one_trial": 1 / self.clock.length} | {name: p[name] for name in self.curve.shapes}
 
     def quantities(self, p: Values, when: Moment, xp: Any = np) -> Values:
         """The link's quantities at some moments."""

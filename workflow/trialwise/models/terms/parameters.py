@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from trialwise.config.learning import LearningModel, Parameter
+from trialwise.config.learning import LearningModel, ParameterSettings
 from trialwise.errors import InputError, Problems, suggest
 from trialwise.models.terms.curves import CURVES, Flexible, Parametric
 from trialwise.models.terms.formulas import parse
-from trialwise.models.terms.links import Link
+from trialwise.models.terms.links.definition import Link
 from trialwise.models.terms.model import BETWEEN_SESSIONS, STATE, Free, Model
 from trialwise.models.terms.quantities import Quantity
 from trialwise.models.terms.timing import Clock
@@ -32,7 +32,7 @@ class DefaultFormulas:
     learning: str
     """For the parameters of learning itself."""
     pace: str
-    """For a curve's first parameter, such as the half-life."""
+    """For a curve's pace, such as the half-life."""
     personal: str
     """For the others that differ between people."""
     population: str
@@ -60,7 +60,7 @@ def _default_formulas(trials: pd.DataFrame) -> DefaultFormulas:
     return DefaultFormulas(learning=learning, pace=learning, personal=personal, population=population)
 
 
-def _with_prior(quantity: Quantity, given: Parameter) -> Quantity:
+def _with_prior(quantity: Quantity, given: ParameterSettings) -> Quantity:
     prior = given.prior
     spreads = {
         key: value / quantity.additive_unit for key in ("spread", "effects", "sd") if (value := getattr(prior, key))
@@ -108,19 +108,20 @@ def _of_link(settings: LearningModel, model: Model, formulas: DefaultFormulas) -
 
 def _of_curve(model: Model, formulas: DefaultFormulas) -> dict[str, Wanted]:
     wanted, clock = {}, model.clock
-    for index, (name, shape) in enumerate(model.curve.shapes.items()):
-        unit = clock.length if shape.is_time else 1
+    for name, shape in model.curve.shapes.items():
+        unit = shape.user_unit(clock.length)
         quantity = Quantity("log", shape.median, shape.spread, sd=0.4, effects=0.7, unit=unit, is_fixed=shape.is_fixed)
         if shape.is_moment:
             quantity = replace(quantity, kind="logit", median=shape.median * clock.last, top=clock.last)
-        is_pace = index == 0
-        wanted[name] = Wanted(quantity, formulas.pace if is_pace else "1", name)
+        wanted[name] = Wanted(quantity, formulas.pace if name == model.pace else "1", name)
     return wanted
 
 
 def leaves_sessions_open(settings: LearningModel, model: Model) -> bool:
     """Whether nothing in the settings says how the curve runs from one session to the next."""
-    has_fixed_ends = any(settings.parameters.get(name, Parameter()).fixed is not None for name in ("start", "end"))
+    has_fixed_ends = any(
+        settings.parameters.get(name, ParameterSettings()).fixed is not None for name in ("start", "end")
+    )
     is_spelt_out = settings.components or settings.end_at is not None or BETWEEN_SESSIONS in settings.parameters
     return isinstance(model.curve, Parametric) and not (is_spelt_out or model.to_asymptote or has_fixed_ends)
 
@@ -142,9 +143,9 @@ def _of_sessions(settings: LearningModel, model: Model, formulas: DefaultFormula
     return wanted
 
 
-def _settle(model: Model, name: str, wanted: Wanted, given: Parameter | None, columns: list[str]) -> None:
+def _settle(model: Model, name: str, wanted: Wanted, given: ParameterSettings | None, columns: list[str]) -> None:
     """Enter one parameter in the model, as free or as fixed."""
-    quantity, settings = wanted.quantity, given or Parameter()
+    quantity, settings = wanted.quantity, given or ParameterSettings()
     if settings.fixed is not None or (quantity.is_fixed and given is None):
         value = quantity.median if settings.fixed is None else quantity.from_user(settings.fixed)
         if not np.isclose(quantity.bounded(value), value, rtol=0, atol=1e-12):
@@ -176,15 +177,13 @@ def build_model(settings: LearningModel, link: Link, clock: Clock, trials: pd.Da
     formulas = _default_formulas(trials)
     wanted = _of_link(settings, model, formulas) | _of_curve(model, formulas) | _of_sessions(settings, model, formulas)
     families = dict.fromkeys(own.family for own in wanted.values())
-    given, problems = dict(settings.parameters), Problems()
-    if settings.lenient and "end" in given:
-        given["change"] = Parameter(formula=given["end"].formula)
-    if not settings.lenient:
-        for name in given.keys() - families:
+    problems = Problems()
+    for name in settings.required_parameters:
+        if name not in families:
             problems.append(f'there is no key or parameter "{name}". {suggest(name, families)}')
     for name, own in wanted.items():
         with problems.gather(own.family):
-            _settle(model, name, own, given.get(own.family), columns)
+            _settle(model, name, own, settings.parameters.get(own.family), columns)
     if not model.free and not problems:
         problems.append("every parameter is fixed, so there is nothing to fit.")
     problems.stop()

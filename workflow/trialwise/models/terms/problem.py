@@ -11,10 +11,12 @@ from trialwise.config.learning import MAX_LAPSE, LearningModel
 from trialwise.config.task import Task
 from trialwise.errors import InputError, suggest
 from trialwise.expressions import find_column, measure, select, truth
-from trialwise.models.terms.coefficients import Coefficients, lay_out, scale_by_group
-from trialwise.models.terms.curves import CURVES, Parametric
+from trialwise.models.terms.coefficients import Coefficients
+from trialwise.models.terms.curves import CURVES, Flexible, Parametric
+from trialwise.models.terms.design import lay_out, scale_by_group
 from trialwise.models.terms.formulas import is_factor, names_in, standardise
-from trialwise.models.terms.links import LINKS, Context
+from trialwise.models.terms.links import LINKS
+from trialwise.models.terms.links.definition import Context, LinkKind
 from trialwise.models.terms.model import BETWEEN_SESSIONS, STATE, Model
 from trialwise.models.terms.parameters import build_model
 from trialwise.models.terms.timing import UNIT, Moment, place_in_time
@@ -46,12 +48,12 @@ class Problem:
     time: np.ndarray
     levels: np.ndarray | None
     """The trials' levels, for a link that reads them."""
-    cell: np.ndarray
-    """Each trial's cell. A cell's trials have the same parameters, and differ only in time, axis and answer."""
-    cells: pd.DataFrame
-    """`unit`, `trials`, and the fields of a `Moment` for each cell's first trial."""
+    stratum: np.ndarray
+    """Each trial's stratum. A stratum's trials have the same parameters, and differ only in time, axis and answer."""
+    strata: pd.DataFrame
+    """`unit`, `trials`, and the fields of a `Moment` for each stratum's first trial."""
     variables: pd.DataFrame
-    """The formulas' variables in each cell, standardised."""
+    """The formulas' variables in each stratum, standardised."""
     covariate_units: dict[str, float]
     units: pd.DataFrame
     """One learning curve each: `participant`, `condition`, `group`, `role`, `last` (time) and `tests_only`."""
@@ -62,7 +64,7 @@ class Problem:
     coefficients: Coefficients
 
     def moments(self, trials: np.ndarray | slice = slice(None)) -> Moment:
-        return Moment.of(self.time[trials], self.cells, self.cell[trials])
+        return Moment.of(self.time[trials], self.strata, self.stratum[trials])
 
     @property
     def has_days(self) -> bool:
@@ -126,32 +128,38 @@ def _better(
     return "lower" if better == "lower" else "higher"
 
 
-def _check_settings_apply(settings: LearningModel, link_name: str) -> None:
+def _check_link_settings(settings: LearningModel, link_name: str) -> None:
     kind = LINKS[link_name]
     if not kind.function and (settings.function or settings.max_lapse != MAX_LAPSE):
         raise InputError(f"the {link_name} link has no `function` and no `max_lapse`. Remove them, or change `link`.")
-    if settings.better and (kind.stimulus or kind.also_predicts):
+    if settings.better and not kind.takes_better:
         raise InputError(f"the {link_name} link says itself what is better. Remove `better`.")
-    if settings.end_at == "asymptote" and not isinstance(CURVES[settings.curve], Parametric):
+
+
+def _check_curve_settings(settings: LearningModel) -> None:
+    curve = CURVES[settings.curve]
+    if settings.end_at == "asymptote" and not isinstance(curve, Parametric):
         raise InputError("this curve has no asymptote. Remove `end_at`.")
-
-
-def _check_answerable(settings: LearningModel, link_name: str, trials: pd.DataFrame, column: str, task: Task) -> None:
-    """Stop where only the priors would speak."""
-    kind = LINKS[link_name]
-    if kind.predicts not in ("correct", "response"):
+    if not settings.bases:
         return
-    answers = truth(trials[column])
-    if answers.nunique() == 1:
+    if not isinstance(curve, Flexible) or curve.fewest_bases is None:
+        raise InputError("only a flexible curve has `bases`. Remove it, or change `curve`.")
+    if settings.bases < curve.fewest_bases:
+        raise InputError(f"this curve needs at least {curve.fewest_bases} `bases`.")
+
+
+def _check_answerable(settings: LearningModel, kind: LinkKind, trials: pd.DataFrame, column: str, task: Task) -> None:
+    """Stop where only the priors would speak."""
+    if kind.needs_varying_answers and (answers := truth(trials[column])).nunique() == 1:
         status = "ceiling" if answers.iloc[0] == 1 else "floor"
         raise CannotFit(status, f"`{column}` is {answers.iloc[0]:g} in every trial, so there is no change to fit.")
-    if link_name != "psychometric":
-        return
-    slope = settings.parameters.get("slope")
-    if (trials.groupby(UNIT)["level"].nunique() == 1).all() and (slope is None or slope.fixed is None):
+    has_fixed_slope = "slope" in settings.parameters and settings.parameters["slope"].fixed is not None
+    if kind.needs_varying_levels and not has_fixed_slope and (trials.groupby(UNIT)["level"].nunique() == 1).all():
         raise CannotFit("one_level", "Nobody saw more than one level, which fixes no threshold. Use `link: accuracy`.")
-    if task.chance and bdtrc(int(answers.sum()) - 1, len(answers), task.chance) > ABOVE_CHANCE_ALPHA:
-        raise CannotFit("floor", "Accuracy is not above chance, so there is no threshold to fit.")
+    if kind.needs_above_chance and task.chance:
+        correct = int(truth(trials[column]).sum())
+        if bdtrc(correct - 1, len(trials), task.chance) > ABOVE_CHANCE_ALPHA:
+            raise CannotFit("floor", "Accuracy is not above chance, so there is no threshold to fit.")
 
 
 def _chosen(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
@@ -192,21 +200,25 @@ def _check_transfer(settings: LearningModel, model: Model, variables: pd.DataFra
         )
 
 
-def _cell_keys(settings: LearningModel, model: Model, timing: pd.DataFrame, variables: pd.DataFrame) -> list[pd.Series]:
-    """What must be the same for all the trials of a cell."""
+def _stratum_keys(
+    settings: LearningModel, model: Model, timing: pd.DataFrame, variables: pd.DataFrame
+) -> list[pd.Series]:
+    """What must be the same for all the trials of a stratum."""
     keys = [timing["unit"], *(values for _, values in variables.items())]
     depends_on_session = settings.components or model.clock.blocks or BETWEEN_SESSIONS in {*model.free, *model.fixed}
     if depends_on_session or _has_days(settings, model):
         keys.append(timing["session"])
-    if settings.curve in ("blocks", "mini_blocks") and not model.clock.blocks:  # so that no cell straddles a jump
+    is_blockwise = isinstance(model.curve, Flexible) and model.curve.is_blockwise
+    if is_blockwise and not model.clock.blocks:  # so that no stratum straddles a jump
         keys.append((timing["time"] * (model.steps + 1)).astype(int).clip(upper=model.steps))
     return keys
 
 
 def prepare(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame, task: Task) -> Problem:
     """`trials` and `scores` are those of the analysed participants."""
+    _check_curve_settings(settings)
     link_name, column = _link_and_column(settings, trials, task)
-    _check_settings_apply(settings, link_name)
+    _check_link_settings(settings, link_name)
     kind = LINKS[link_name]
     responses = [column, *kind.also_predicts]
     chosen = _chosen(settings, trials, scores, [*kind.stimulus, *responses])
@@ -231,9 +243,9 @@ def prepare(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame,
     variables, covariate_units = standardise(chosen[names], numeric, chosen["participant"])
     _check_transfer(settings, model, variables)
 
-    cell = chosen.groupby(_cell_keys(settings, model, timing, variables)).ngroup().to_numpy()
-    first = np.unique(cell, return_index=True)[1]
-    cells = timing.iloc[first].assign(trials=np.bincount(cell)).reset_index(drop=True)
+    stratum = chosen.groupby(_stratum_keys(settings, model, timing, variables)).ngroup().to_numpy()
+    first = np.unique(stratum, return_index=True)[1]
+    strata = timing.iloc[first].assign(trials=np.bincount(stratum)).reset_index(drop=True)
     units = (
         chosen[[*UNIT, "group", "role"]]
         .assign(last=timing["time"], tests_only=timing["tests_only"])
@@ -241,11 +253,11 @@ def prepare(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame,
         .agg({"group": "first", "role": "first", "last": "max", "tests_only": "first"})
     )
     variables = variables.iloc[first].reset_index(drop=True)
-    person = units["participant"].cat.remove_unused_categories().cat.codes.to_numpy(int)[cells["unit"]]
-    coefficients = lay_out(model, variables, person, settings.correlated, settings.lenient)
+    person = units["participant"].cat.remove_unused_categories().cat.codes.to_numpy(int)[strata["unit"]]
+    coefficients = lay_out(model, variables, person, settings)
     if _has_default_variation(settings):
         coefficients.group_scales = scale_by_group(coefficients, model, units.drop_duplicates("participant")["group"])
-    _check_answerable(settings, link_name, chosen, column, task)
+    _check_answerable(settings, kind, chosen, column, task)
     by_session = timing.groupby(["unit", "session"], as_index=False)
     return Problem(
         settings=settings,
@@ -255,8 +267,8 @@ def prepare(settings: LearningModel, trials: pd.DataFrame, scores: pd.DataFrame,
         rows=chosen.index.to_numpy(),
         time=timing["time"].to_numpy(),
         levels=chosen["level"].to_numpy() if "level" in kind.stimulus else None,
-        cell=cell,
-        cells=cells,
+        stratum=stratum,
+        strata=strata,
         variables=variables,
         covariate_units=covariate_units,
         units=units,

@@ -107,7 +107,8 @@ def place_in_time(settings: LearningModel, trials: pd.DataFrame, time: pd.Series
     last_test = earlier.where(planned).groupby([trials["group"], trials["role"]]).transform("max")
     course = (earlier / last_test.where(tests_only, breaks).clip(lower=1)).clip(upper=1).fillna(0)
     end_time = _end_of_tests(trials, scaled, unit, planned & (course == 1)).where(tests_only, 1)
-    if isinstance(CURVES[settings.curve], Flexible):
+    curve = CURVES[settings.curve]
+    if isinstance(curve, Flexible):
         # A curve without a set form is free in any case, so later tests go where the training had got to.
         scaled = scaled.mask(tests_only & (course > 0), course)
 
@@ -126,7 +127,8 @@ def place_in_time(settings: LearningModel, trials: pd.DataFrame, time: pd.Series
     )
     lengths = in_session.max() - in_session.min()
     session_length = lengths[lengths > 0].median() if (lengths > 0).any() else 1
-    sessions_are_blocks = settings.curve == "blocks" and not settings.bases and 1 <= breaks < MOST_BLOCKS
+    follows_sessions = isinstance(curve, Flexible) and curve.follows_sessions
+    sessions_are_blocks = follows_sessions and not settings.bases and 1 <= breaks < MOST_BLOCKS
     clock = Clock(
         origin=origin,
         length=end - origin,
