@@ -11,8 +11,9 @@ import pandas as pd
 import yaml
 from trialwise.config.analyses import Correlation
 from trialwise.exclusion.participants import exclude_participants
-from trialwise.inference.run import run_analyses, tabulate
+from trialwise.inference.run import run_analyses
 from trialwise.inference.standard import standard_correlations
+from trialwise.inference.table import tabulate
 from trialwise.simulation.staircase_study import Population, Protocol, simulate_study
 
 # The studies of one batch are simulated and scored together, as one study with many participants, and then split.

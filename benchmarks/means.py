@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from trialwise.config.analyses import Ancova, Anova, Test, TTest
-from trialwise.inference.result import Evidence
+from trialwise.inference.result import ALPHA, Evidence
 from trialwise.inference.run import run_analyses
 
 STUDIES = 1000
@@ -54,9 +54,18 @@ def _rates(cases: dict[str, tuple[Test, Simulator]], studies: int, only: str | N
                 if only in (None, result.term):
                     bf = np.exp(result.bayes.log_bf(result.bayes.width)) if result.bayes else np.nan
                     excludes = result.effect_size_low > 0 or result.effect_size_high < 0
-                    rows.append((name, term, result.p < 0.05, excludes, bf > 3, bf > 10, np.isnan(result.p)))
-    columns = ["scenario", "term", "p < .05", "effect size excludes 0", "BF10 > 3", "BF10 > 10", "withheld"]
-    rates = pd.DataFrame(rows, columns=columns).groupby(columns[:2], sort=False).mean()
+                    rows.append(
+                        {
+                            "scenario": name,
+                            "term": term,
+                            "p < .05": result.p < ALPHA,
+                            "effect size excludes 0": excludes,
+                            "BF10 > 3": bf > 3,
+                            "BF10 > 10": bf > 10,
+                            "withheld": np.isnan(result.p),
+                        }
+                    )
+    rates = pd.DataFrame(rows).groupby(["scenario", "term"], sort=False).mean()
     print((100 * rates).round(1).to_string())
 
 

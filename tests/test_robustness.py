@@ -1,6 +1,12 @@
+"""All data are simulated."""
+
+import numpy as np
+import pandas as pd
+import pingouin
 import pytest
-from helpers import STAIRCASE, refuses, results, study, study_of
+from helpers import STAIRCASE, refuses, study, study_of
 from pytest import approx
+from scipy import stats
 
 pytestmark = pytest.mark.usefixtures("folder")
 RULE = "\nexclude: {far: {rule: outliers, scores: initial, sd: 1.2, within_groups: true}}"
@@ -11,26 +17,62 @@ def specifications(text):
     return own.specifications, own.robustness
 
 
-def test_each_specification_is_what_the_pipeline_gives_with_those_settings():
-    table, summary = specifications(
-        RULE + "\nalternatives: {exclude.far: [none], exclude.far.sd: [0.9], task.staircase.last_reversals: [4],"
-        " tests.*.prior_scale: [1]}"
-    )
-    # The limit of a rule that is switched off changes nothing, so of 16 combinations at most 12 are distinct.
-    assert summary["specifications"].between(2, 12).all()
+def timed_trials():
+    """Twelve people who speed up, of whom two start slowly. A few trials are lapses of several seconds."""
+    rng = np.random.default_rng(0)
+    trials = pd.MultiIndex.from_product([range(12), [1, 2], range(21)], names=["participant", "session", "trial"])
+    trials = trials.to_frame(index=False)
+    start = np.array([*np.linspace(0.6, 0.8, 10), 1.15, 1.4])[trials["participant"]]
+    rt = np.where(trials["session"] == 1, start, 0.65) * rng.lognormal(0, 0.15, len(trials))
+    return trials.assign(rt=np.where(rng.random(len(trials)) < 0.15, 4, rt))
+
+
+def speeding_up(trials, slowest, most_sds):
+    """Each kept participant's fall in median response time."""
+    medians = trials[trials["rt"] <= slowest].groupby(["participant", "session"])["rt"].median().unstack()
+    kept = medians[np.abs(stats.zscore(medians[1], ddof=1)) <= most_sds]
+    return kept[1] - kept[2]
+
+
+def test_each_specification_has_the_numbers_that_scipy_gives_under_its_settings():
+    trials = timed_trials()
+    table = study_of(
+        trials,
+        """
+        standard: [scores]
+        exclude: {slow: {rule: rt, above: 3}, far: {rule: outliers, scores: initial, sd: 2}}
+        tests: {it: {score: learning, prior_scale: 0.5}}
+        alternatives: {exclude.slow.above: [5], exclude.far: [none], exclude.far.sd: [1.2], tests.*.prior_scale: [1]}
+        """,
+    ).specifications
+    # The limit of a rule that is switched off changes nothing, so 12 of the 16 combinations are distinct.
+    assert len(table) == 12 and set(table["n"]) == {10, 11, 12}
     assert set(table["exclude.far.sd"][table["exclude.far"] == "none"]) == {"as set"}
-    chosen = table.set_index(
-        ["name", "exclude.far", "exclude.far.sd", "task.staircase.last_reversals", "tests.*.prior_scale"]
-    ).sort_index()
-    test = "\ntests: {learning_0: {score: learning, where: group == 0, prior_scale: 1}}"
-    for key, text in {
-        ("none", "as set", "4", "1"): STAIRCASE.replace("6", "4") + test,
-        ("as set", "0.9", "as set", "as set"): STAIRCASE + RULE.replace("1.2", "0.9"),
-    }.items():
-        columns = ["n", "estimate", "p", "log10_bf10"]
-        assert chosen.loc[("learning_0", *key), columns].tolist() == approx(
-            results(study(), text).loc["learning_0", columns].tolist()
-        )
+    for row in table.to_dict("records"):
+        slowest = {"as set": 3, "5": 5}[row["exclude.slow.above"]]
+        most_sds = np.inf if row["exclude.far"] == "none" else {"as set": 2, "1.2": 1.2}[row["exclude.far.sd"]]
+        scale = {"as set": 0.5, "1": 1}[row["tests.*.prior_scale"]]
+        gains = speeding_up(trials, slowest, most_sds)
+        test = stats.ttest_1samp(gains, 0)
+        expected = [len(gains), gains.mean(), *test.confidence_interval(), test.pvalue]
+        assert [row[column] for column in ("n", "estimate", "low", "high", "p")] == approx(expected)
+        bayes_factor = float(pingouin.bayesfactor_ttest(test.statistic, len(gains), r=scale))
+        assert 10 ** row["log10_bf10"] == approx(bayes_factor, rel=2e-3)
+
+
+def test_only_analyses_that_read_a_fitted_score_are_left_out():
+    own = study_of(
+        timed_trials(),
+        """
+        standard: [scores]
+        learning: {quick: {method: maximum_likelihood}}
+        scores: {t: {measure: fitted, fit: quick, parameter: start}, t_half: learning / 2}
+        tests: {plain: {test: t, score: t_half}, fitted: {score: log(T)}, filtered: {score: learning, where: t > 1}}
+        correlations: {a: {x: initial, y: final}, d: {method: difference, first: a, second: b}, b: {x: t, y: final}}
+        alternatives: {tests.*.prior_scale: [1]}
+        """,
+    )
+    assert set(own.specifications["name"]) == {"plain", "a"}
 
 
 def test_a_conclusion_holds_only_if_no_alternative_changes_it():

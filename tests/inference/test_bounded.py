@@ -110,6 +110,6 @@ def test_the_latent_test_counts_sessions_that_are_bounds(folder, at_ceiling, sta
     truth = 6 * np.exp(rng.normal(0, 0.2, (24, 1)) - rng.normal(0.4, 0.15, (24, 1)) * np.linspace(0, 1, 4))
     truth[:at_ceiling, -1] = 0.01
     evidence = measured(constant_stimuli(truth, np.geomspace(2, 12, 5)), "task: {chance: 0.5}")[2]
-    found = analyse({"r": Latent(method="latent", learning_with="initial")}, evidence).table.iloc[0]
+    found = analyse({"r": Latent(method="latent", learning_with="initial")}, evidence, evidence).table.iloc[0]
     assert (found["status"], found["bounds"]) == (status, at_ceiling)
     assert pd.isna(found["p"]) == (status != "ok")

@@ -14,7 +14,8 @@ SCORES = SCORES.assign(group=pd.Categorical(["a", "b"] * 6), excluded=None)
 
 def last_result(section, **analyses):
     named = getattr(Dataset.model_validate({section: analyses}), section)
-    return analyse(named, Evidence(SCORES, shrunk={"gain": ["group"], "gain_2": [], "t": []}), section).table.iloc[-1]
+    data = Evidence(SCORES, shrunk={"gain": ["group"], "gain_2": [], "t": []})
+    return analyse(named, data, data, section).table.iloc[-1]
 
 
 @pytest.mark.parametrize(

@@ -116,13 +116,15 @@ def test_a_family_is_adjusted_across_tests_and_correlations():
     inside = TTest(test="t", score="x", family="f")
     members = {"tests": {"a": inside, "b": inside}, "correlations": {"d": inside}}
     for method, expected in {"holm": [0.03, 0.06, np.nan, 0.06], "fdr": [0.03, 0.04, np.nan, 0.04]}.items():
-        adjusted = adjust_families({name: t.assign(analysis="t") for name, t in tables.items()}, members, {"f": method})
+        adjusted = adjust_families(
+            {name: t.assign(is_post_hoc=False) for name, t in tables.items()}, members, {"f": method}
+        )
         assert pd.concat(adjusted.values())["p_adjusted"].tolist() == approx(expected, nan_ok=True)
 
 
 def test_every_bayes_factor_has_a_curve_through_its_own_value():
     scores = pd.DataFrame(PAIRED).assign(excluded=None)
-    found = analyse({"t": TTest(test="t", score="b", prior_scale=0.6)}, Evidence(scores))
+    found = analyse({"t": TTest(test="t", score="b", prior_scale=0.6)}, Evidence(scores), Evidence(scores))
     curve = found.sensitivity.set_index("width")["log10_bf10"]
     assert curve[0.6] == found.table["log10_bf10"][0]
     assert 10 ** curve[1] == approx(float(pingouin.bayesfactor_ttest(found.table["statistic"][0], 10, r=1)), rel=1e-3)
@@ -130,7 +132,9 @@ def test_every_bayes_factor_has_a_curve_through_its_own_value():
 
 def test_a_fitted_score_is_not_tested_on_its_own_models_predictor():
     data = Evidence(pd.DataFrame(GROUPS).assign(excluded=None), shrunk={"y": ["group"]})
-    table = analyse({"a": TTest(test="t", score="y", between="group"), "b": TTest(test="t", score="y")}, data).table
+    table = analyse(
+        {"a": TTest(test="t", score="y", between="group"), "b": TTest(test="t", score="y")}, data, data
+    ).table
     assert table["status"].tolist() == ["circular", "fitted_scores"] and table["p"].isna().all()
 
 

@@ -21,6 +21,10 @@ def test_numbers_keep_three_digits_and_bayes_factors_never_overflow():
     assert [apa.bayes_factor(x) for x in (1.3836, 445.04, 8.99999)] == ["24.2", "1.10 × 10⁴⁴⁵", "1.00 × 10⁹"]
 
 
+def test_only_a_leading_zero_is_dropped():
+    assert [apa.decimals(x, bounded=True) for x in (0.5, -0.5, 10.5)] == [".50", "−.50", "10.50"]
+
+
 @given(st.floats(1e-4, 9e5))
 def test_a_printed_number_is_the_number(value):
     assert float(apa.number(value).replace(",", "")) == approx(value, rel=5.1e-3)

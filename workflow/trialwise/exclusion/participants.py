@@ -15,6 +15,8 @@ from trialwise.expressions import holds, measure, select
 from trialwise.results import Excluded
 from trialwise.tables import kept, need
 
+ROUNDING_ERROR = 1e-12
+
 type Reasons = list[tuple[str, str]]
 
 
@@ -76,7 +78,7 @@ def _distances(rule: rules.Outliers, values: pd.Series) -> pd.Series:
     away = values - (values.mean() if rule.sd else values.median())
     spread = values.std() if rule.sd else away.abs().median() / ndtri(0.75)
     # Where most people share one value the spread is 0, and says nothing about who is far out.
-    return away / (spread if spread > 1e-12 * values.abs().max() else np.nan)
+    return away / (spread if spread > ROUNDING_ERROR * values.abs().max() else np.nan)
 
 
 def _outliers(rule: rules.Outliers, data: Candidates) -> Reasons:

@@ -6,7 +6,6 @@ named by the expression's whole text, which `expressions.evaluate` reads in pref
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 import numpy as np
 import pandas as pd
@@ -14,22 +13,15 @@ import pandas as pd
 from trialwise.config import analyses as settings
 from trialwise.expressions import evaluate, find_column, holds, select
 from trialwise.inference import censored
+from trialwise.inference.kinds import Treatment
 from trialwise.inference.result import CannotRun, Evidence, Result, is_constant
 from trialwise.inference.sample import factor
-from trialwise.inference.usage import columns_of, usage
+from trialwise.inference.usage import Usage, columns_of
 from trialwise.scores.bounds import Bounded, bounded_names, measure_bounded
 from trialwise.scores.measured import of_role
 
 FEWEST_ESTIMATES = 4
 RANKS_INSTEAD = "A rank test, or Spearman's correlation, can use them."
-
-
-class Treatment(StrEnum):
-    """How an analysis respected bounds."""
-
-    CENSORED = "censored"
-    TIED = "tied"
-    EXPECTED = "expected"
 
 
 STAND_INS: dict[Treatment, Callable[[np.ndarray], np.ndarray]] = {
@@ -46,7 +38,7 @@ NOTES = {
 
 
 @dataclass
-class Prepared:
+class Treated:
     """An analysis and its evidence, with stand-ins where there were bounds."""
 
     analysis: settings.Analysis
@@ -55,6 +47,8 @@ class Prepared:
     bounds: int = 0
     withheld: frozenset[str] = frozenset()
     """The terms that rest on bounds which nothing can stand in for."""
+    keeps_unit: bool = True
+    """False if the analysis sees only the order of the values, so that an estimate of their shift has no unit."""
 
     def describe(self, result: Result) -> Result:
         """A result of that analysis, saying how many bounds it rests on."""
@@ -62,20 +56,10 @@ class Prepared:
             return replace(has_bounds().result, analysis=result.analysis, term=result.term)
         if self.treatment is None:
             return result
-        if self.treatment is Treatment.TIED and isinstance(self.analysis, settings.RankTest):
-            # The test saw only the order of the values, so its estimate of their shift has no unit.
+        if not self.keeps_unit:
             result = replace(result, estimate=np.nan, low=np.nan, high=np.nan)
         note = f"{result.note} {NOTES[self.treatment].format(self.bounds)}".strip()
-        return replace(result, bounds=self.bounds, bounds_as=self.treatment.value, note=note)
-
-
-def _treatment(analysis: settings.Analysis) -> Treatment:
-    is_spearman = isinstance(analysis, settings.Correlation) and analysis.method == "spearman"
-    if is_spearman or isinstance(analysis, settings.RankTest):
-        return Treatment.TIED
-    if isinstance(analysis, settings.Contrast | settings.Ratio | settings.Anova):
-        return Treatment.CENSORED
-    return Treatment.EXPECTED
+        return replace(result, bounds=self.bounds, bounds_as=self.treatment, note=note)
 
 
 def has_bounds() -> CannotRun:
@@ -132,28 +116,22 @@ def _term(expression: str, scores: pd.DataFrame) -> str:
     return f"`{expression}`" if find_column(expression, scores.columns) else f"({expression})"
 
 
-def _variables(analysis: settings.Analysis, scores: pd.DataFrame) -> dict[str, str]:
+def _variables(used: Usage, scores: pd.DataFrame) -> dict[str, str]:
     """What each of an analysis's expressions stands for. A paired test is one of the difference, whose limits are
     narrower than those of its parts taken alone."""
-    used = usage(analysis)
-    variables = {expression: expression for expression in used.measured + used.covariates}
-    if isinstance(analysis, settings.Contrast) and analysis.paired_with:
-        difference = f"{_term(analysis.score, scores)} - {_term(analysis.paired_with, scores)}"
-        variables |= {analysis.score: difference, analysis.paired_with: "0"}
+    variables = {expression: expression for expression in used.measured + used.checks + used.covariates}
+    if used.subtracted:
+        first = used.measured[0]
+        variables |= {first: f"{_term(first, scores)} - {_term(used.subtracted, scores)}", used.subtracted: "0"}
     return variables
 
 
-def _factors(analysis: settings.Analysis, scores: pd.DataFrame) -> dict[str, pd.Series]:
-    """The labels that the analysis compares, which are missing for participants outside its `levels`."""
-    between, levels = getattr(analysis, "between", None), getattr(analysis, "levels", None)
-    return {name: factor(name, scores, levels if name == between else None) for name in usage(analysis).factors}
-
-
-def _with_scores(analysis: settings.Analysis, data: Evidence) -> Prepared:
-    with_bounds, variables = set(bounded_names(data.scores)), _variables(analysis, data.scores)
+def _with_scores(analysis: settings.Analysis, used: Usage, data: Evidence, treatment: Treatment) -> Treated:
+    with_bounds, variables = set(bounded_names(data.scores)), _variables(used, data.scores)
     if not with_bounds.intersection(columns_of(list(variables.values()), data.scores)):
-        return Prepared(analysis, data)
-    chosen, factors = select(analysis.where, data.scores), _factors(analysis, data.scores)
+        return Treated(analysis, data)
+    chosen = select(analysis.where, data.scores)
+    factors = {name: factor(name, data.scores, used.levels.get(name)) for name in used.factors}
     bounded, present = {}, [labels.notna() for labels in factors.values()]
     for name, expression in variables.items():
         if name != expression or with_bounds.intersection(columns_of([expression], chosen)):
@@ -165,9 +143,8 @@ def _with_scores(analysis: settings.Analysis, data: Evidence) -> Prepared:
     bounded = {name: score.rows(complete) for name, score in bounded.items()}
     count = int(pd.concat([score.is_bound for score in bounded.values()], axis=1).any(axis=1).sum())
     if not count:
-        return Prepared(analysis, data)
+        return Treated(analysis, data)
 
-    treatment = _treatment(analysis)
     whole_sample = chosen["group"] if treatment is Treatment.EXPECTED else pd.Series(0, chosen.index)
     cells = list(factors.values()) or [whole_sample]
     # The filter and the factors are settled first, since they may read a score that a stand-in is about to hide.
@@ -180,40 +157,54 @@ def _with_scores(analysis: settings.Analysis, data: Evidence) -> Prepared:
         else:
             columns[name] = _stand_ins(score, cells, treatment, variables[name], RANKS_INSTEAD)
     scores = chosen.assign(**{name: values.reindex(chosen.index) for name, values in columns.items()})
-    return Prepared(analysis.model_copy(update={"where": None}), replace(data, scores=scores), treatment, count)
+    unfiltered = analysis.model_copy(update={"where": None})
+    return Treated(unfiltered, replace(data, scores=scores), treatment=treatment, bounds=count)
 
 
-def _with_sessions(analysis: settings.Latent, data: Evidence) -> Prepared:
+def as_censored(analysis: settings.Analysis, used: Usage, data: Evidence) -> Treated:
+    """For an analysis of means: values that have the mean and standard error of a censored normal sample."""
+    return _with_scores(analysis, used, data, Treatment.CENSORED)
+
+
+def as_expected(analysis: settings.Analysis, used: Usage, data: Evidence) -> Treated:
+    """For an analysis of slopes: each bound's expected value."""
+    return _with_scores(analysis, used, data, Treatment.EXPECTED)
+
+
+def as_tied(analysis: settings.Analysis, used: Usage, data: Evidence) -> Treated:
+    """For an analysis of ranks: scores in the order of the values, which tie where that order is unknown."""
+    return _with_scores(analysis, used, data, Treatment.TIED)
+
+
+def refuse(analysis: settings.Analysis, used: Usage, data: Evidence) -> Treated:
+    """For an analysis that has no way to respect bounds: a status, if it meets any."""
+    treated = as_expected(analysis, used, data)
+    if treated.treatment:
+        raise has_bounds()
+    return treated
+
+
+def in_sessions(analysis: settings.Latent, used: Usage, data: Evidence) -> Treated:
+    """For a model of the sessions: the expected value of each session that is a bound."""
     if data.outcome is None or "bound" not in data.sessions or data.sessions["bound"].isna().all():
-        return Prepared(analysis, data)
+        return Treated(analysis, data)
     people, scale = select(analysis.where, data.scores)["participant"], data.outcome.scale
     roles = [analysis.role] if analysis.learning_with == "initial" else [analysis.role, analysis.learning_with]
     rows = pd.concat([of_role(data.sessions, role) for role in dict.fromkeys(roles)])
     rows = rows[rows["participant"].isin(people) & ~rows["unplanned"]]
     if not (count := int(rows["bound"].count())):
-        return Prepared(analysis, data)
+        return Treated(analysis, data)
     score = Bounded.one_sided(data.outcome.additive(rows["value"]), rows["bound"])
     cells = [rows["session"], rows["role"], rows["group"]]
     expected = _stand_ins(score, cells, Treatment.EXPECTED, f"the sessions' {data.outcome.name}")
     values = scale.level(np.exp(expected)) if scale.multiplicative else expected
     sessions = data.sessions.assign(value=values.combine_first(data.sessions["value"]))
-    return Prepared(analysis, replace(data, sessions=sessions), Treatment.EXPECTED, count)
+    return Treated(analysis, replace(data, sessions=sessions), treatment=Treatment.EXPECTED, bounds=count)
 
 
-def _with_runs(analysis: settings.Runs, data: Evidence) -> Prepared:
+def in_runs(analysis: settings.Runs, used: Usage, data: Evidence) -> Treated:
+    """For a test within each participant: no result for one whose runs hold a bound."""
     if "bound" not in data.runs or data.runs["bound"].isna().all():
-        return Prepared(analysis, data)
-    used = data.runs[holds(analysis.first, data.runs) | holds(analysis.second, data.runs)]
-    return Prepared(analysis, data, withheld=frozenset(used["participant"][used["bound"].notna()]))
-
-
-def prepare(analysis: settings.Analysis, data: Evidence) -> Prepared:
-    """Raises `CannotRun` where too many values are bounds."""
-    if isinstance(analysis, settings.Latent):
-        return _with_sessions(analysis, data)
-    if isinstance(analysis, settings.Runs):
-        return _with_runs(analysis, data)
-    prepared = _with_scores(analysis, data)
-    if prepared.treatment and isinstance(analysis, settings.RectifiedFit):
-        raise has_bounds()
-    return prepared
+        return Treated(analysis, data)
+    runs = data.runs[holds(analysis.first, data.runs) | holds(analysis.second, data.runs)]
+    return Treated(analysis, data, withheld=frozenset(runs["participant"][runs["bound"].notna()]))

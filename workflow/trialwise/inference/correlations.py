@@ -4,27 +4,59 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import stats
 
-from trialwise import expressions
 from trialwise.config.analyses import Correlation, RectifiedFit
 from trialwise.errors import InputError
 from trialwise.expressions import evaluate, measure, select
-from trialwise.inference.means import t_p
-from trialwise.inference.result import BayesFactor, CannotRun, Evidence, Result, is_constant, need_participants
-from trialwise.inference.sample import complete, covariate_basis, covariate_names, is_labels, redundancy_note, residuals
+from trialwise.inference import bounded
+from trialwise.inference.definition import Definition
+from trialwise.inference.kinds import CHI_SQUARED, Caveat, Kind, T, Z
+from trialwise.inference.means import NARROWEST_PRIOR, tail_p
+from trialwise.inference.result import (
+    ALPHA,
+    TAILS,
+    BayesFactor,
+    CannotRun,
+    Evidence,
+    Result,
+    is_constant,
+    need_participants,
+)
+from trialwise.inference.sample import (
+    complete,
+    covariate_basis,
+    covariate_names,
+    is_labels,
+    noting_redundant,
+    residuals,
+    with_caveat,
+)
+from trialwise.inference.usage import Usage, scores_among
+from trialwise.scores.parts import Part, score_parts
 from trialwise.stats.bayes_r import correlation_evidence
 from trialwise.stats.rectified import Rectified, fit_rectified
 
-Z_95 = special.ndtri(0.975)
+Z_95 = stats.norm.isf(ALPHA / 2)
 # Fisher's z of a rank correlation varies this much more than that of Pearson's (Fieller, Hartley & Pearson, 1957).
 SPEARMAN_INFLATION = 1.06
 RESAMPLES = 1999
+PERFECT_R, PERFECT_DEPENDENCE = 1 - 1e-12, 1 - 1e-9
+"""Above these, only rounding keeps a correlation from 1."""
+FEWEST_X_VALUES = 3
+COUNT_ERROR, FRACTION_ERROR = 0.05, 0.0051
+"""A fraction correct may miss a whole count by this much of a trial, or by its rounding to two decimals."""
+ON_BOUND = 1e-6
+SHARED_NOISE = "Scores from the same sessions share their noise, which biases r; `method: latent` is free of that."
 
 
 @dataclass
 class Paired:
-    """The two variables of a correlation, ranked if need be, with the covariates taken out of both."""
+    """The two variables of a correlation, ranked if need be, with the covariates taken out of both.
+
+    pingouin's `partial_corr` does not give these residuals, which the scatter plot and the comparison of two
+    correlations need, and it takes no labels as covariates. So r is SciPy's, of least-squares residuals.
+    """
 
     table: pd.DataFrame
     original: pd.DataFrame
@@ -41,9 +73,9 @@ class Paired:
 
     @property
     def r(self) -> float:
-        r = self.table["x"].corr(self.table["y"])
-        if abs(r) > 1 - 1e-12:
-            raise CannotRun("perfect", "The two scores are perfectly correlated.", len(self.table), round(r))
+        r = stats.pearsonr(self.table["x"], self.table["y"]).statistic
+        if abs(r) > PERFECT_R:
+            raise CannotRun("perfect", "The two scores are perfectly correlated.", n=len(self.table), estimate=round(r))
         return r
 
     @property
@@ -76,7 +108,16 @@ def pair(test: Correlation, scores: pd.DataFrame) -> Paired:
             )
             raise CannotRun("undefined", f"{name} {why}, so there is nothing left to correlate.", len(table))
     inflation = SPEARMAN_INFLATION if test.method == "spearman" else 1
-    return Paired(left, original, basis, [n for n in names if n not in redundant], redundant, missing, inflation)
+    covariates = [name for name in names if name not in redundant]
+    return Paired(
+        table=left,
+        original=original,
+        basis=basis,
+        covariates=covariates,
+        redundant=redundant,
+        missing=missing,
+        inflation=inflation,
+    )
 
 
 def _semi_partial(paired: Paired, adjusted: str, seed: int) -> np.ndarray:
@@ -85,21 +126,17 @@ def _semi_partial(paired: Paired, adjusted: str, seed: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
     estimates = []
     for rows in (np.arange(len(one)), *(rng.integers(len(one), size=len(one)) for _ in range(RESAMPLES))):
-        left = one[rows] - paired.basis[rows] @ np.linalg.lstsq(paired.basis[rows], one[rows])[0]
+        left = residuals(one[rows], paired.basis[rows])
         if not is_constant(left, one) and np.ptp(other[rows]):
             estimates.append(np.corrcoef(left, other[rows])[0, 1])
-    return np.array([estimates[0], *np.quantile(estimates[1:], [0.025, 0.975])])
+    return np.array([estimates[0], *np.quantile(estimates[1:], TAILS)])
 
 
-def _shared_noise(test: Correlation) -> str:
-    """A warning for the standard scores that are computed from the same sessions."""
-    sides = [
-        " ".join(expressions.names(side)) if side.isidentifier() or "(" in side else side for side in (test.x, test.y)
-    ]
-    changes = [any(word in side for word in ("learning", "generalization")) for side in sides]
-    if any(changes) and all(change or side.startswith("initial") for change, side in zip(changes, sides, strict=True)):
-        return "Scores from the same sessions share their noise, which biases r; `method: latent` is free of that."
-    return ""
+def _shares_noise(test: Correlation, data: Evidence) -> bool:
+    """Whether it relates a change between sessions to another, or to the session that it starts from."""
+    parts = score_parts(data.sessions, data.named_scores)
+    sides = [{parts[name] for name in scores_among(side, parts)} for side in (test.x, test.y)]
+    return all(sides) and any(Part.CHANGE in side for side in sides)
 
 
 def correlation(test: Correlation, data: Evidence) -> list[Result]:
@@ -115,25 +152,51 @@ def correlation(test: Correlation, data: Evidence) -> list[Result]:
         kind = "semi-partial " if test.semi_partial else "partial "
         given, rho = f" | {', '.join(paired.covariates)}", f"partial {rho}"
     h1 = {"two-sided": "≠", "greater": ">", "less": "<"}[test.alternative]
-    log_bf = correlation_evidence(r, 3 + (n - 3) / paired.inflation, test.alternative, min(test.prior_width, 0.05))
-    return [
-        Result(
-            analysis=kind + test.method.title(),
-            n=len(paired.table),
-            missing=paired.missing,
-            quantity=f"r({test.x}, {test.y}{given})",
-            estimate=estimate,
-            low=low,
-            high=high,
-            statistic_name="t",
-            statistic=t,
-            df=n - 2,
-            p=t_p(t, n - 2, test.alternative),
-            alternative=test.alternative,
-            note=f"{redundancy_note(paired.redundant)} {_shared_noise(test)}".strip(),
-            bayes=BayesFactor(log_bf, test.prior_width, "stretched beta, width {}", f"{rho} = 0", f"{rho} {h1} 0"),
-        )
-    ]
+    log_bf = correlation_evidence(
+        r, 3 + (n - 3) / paired.inflation, test.alternative, min(test.prior_width, NARROWEST_PRIOR)
+    )
+    result = Result(
+        analysis=kind + test.method.title(),
+        n=len(paired.table),
+        missing=paired.missing,
+        quantity=f"r({test.x}, {test.y}{given})",
+        estimate_kind=Kind.CORRELATION,
+        estimate=estimate,
+        low=low,
+        high=high,
+        statistic_type=T,
+        statistic=t,
+        df=n - 2,
+        p=tail_p(t, stats.t(n - 2), test.alternative),
+        alternative=test.alternative,
+        adjusts_for_group=test.adjust_for_group,
+        bayes=BayesFactor(
+            log_bf=log_bf,
+            width=test.prior_width,
+            prior="stretched beta, width {}",
+            h0=f"{rho} = 0",
+            h1=f"{rho} {h1} 0",
+            citation="ly2016",
+        ),
+    )
+    result = noting_redundant(result, paired.redundant)
+    if _shares_noise(test, data):
+        result = with_caveat(result, Caveat.SHARED_NOISE, SHARED_NOISE)
+    return [result]
+
+
+def _correlation_bounds(test: Correlation, used: Usage, data: Evidence) -> bounded.Treated:
+    treat = bounded.as_tied if test.method == "spearman" else bounded.as_expected
+    return treat(test, used, data)
+
+
+CORRELATION = Definition(
+    settings=Correlation,
+    run=correlation,
+    reads=lambda test: Usage(measured=[test.x, test.y], covariates=test.controlling),
+    bounds=_correlation_bounds,
+    methods=lambda test, data: [],
+)
 
 
 def difference(first: Correlation, second: Correlation, data: Evidence) -> list[Result]:
@@ -148,7 +211,7 @@ def difference(first: Correlation, second: Correlation, data: Evidence) -> list[
         covariance = r**2 / 2 * (ac**2 + ad**2 + bc**2 + bd**2) + ac * bd + ad * bc - r * (ac + bd) * (ad + bc)
         dependence = covariance / (1 - r**2) ** 2 * len(shared) / np.sqrt(len(one.table) * len(other.table))
         analysis = "overlapping correlations"
-    if not abs(dependence) < 1 - 1e-9:
+    if not abs(dependence) < PERFECT_DEPENDENCE:
         raise CannotRun("undefined", "The two correlations are of the same values.", len(shared))
 
     def spread(a: float, b: float) -> float:
@@ -161,12 +224,14 @@ def difference(first: Correlation, second: Correlation, data: Evidence) -> list[
             analysis=f"difference of {analysis}",
             n=len(one.table) + len(other.table) - len(shared),
             quantity=f"r({first.x}, {first.y}) - r({second.x}, {second.y})",
+            estimate_kind=Kind.CORRELATION_DIFFERENCE,
             estimate=one.r - other.r,
             low=one.r - other.r - spread(one.r - low, other_high - other.r),
             high=one.r - other.r + spread(high - one.r, other.r - other_low),
-            statistic_name="z",
+            statistic_type=Z,
             statistic=z,
-            p=t_p(z, np.inf, "two-sided"),
+            p=tail_p(z, stats.norm, "two-sided"),
+            methods=("Correlations were compared by their Fisher transforms [@steiger1980].",),
             alternative="two-sided",
         )
     ]
@@ -178,11 +243,11 @@ def rectified_fit(test: RectifiedFit, scores: pd.DataFrame) -> tuple[Rectified, 
     correct = table["y"] * test.trials
     if (
         not table["y"].between(0, 1).all()
-        or ((correct - correct.round()).abs() > max(0.05, 0.0051 * test.trials)).any()
+        or ((correct - correct.round()).abs() > max(COUNT_ERROR, FRACTION_ERROR * test.trials)).any()
     ):
         raise InputError(f"`y` must be a fraction correct out of {test.trials} trials. Check `trials`.")
     need_participants(len(table), 5)
-    if table["x"].clip(0).nunique() < 3:
+    if table["x"].clip(0).nunique() < FEWEST_X_VALUES:
         raise CannotRun("undefined", f"{test.x} needs at least three different values of 0 or more.", len(table))
     return (
         fit_rectified(table["x"].to_numpy(), correct.round().to_numpy(), np.full(len(table), test.trials)),
@@ -195,7 +260,7 @@ def rectified(test: RectifiedFit, data: Evidence) -> list[Result]:
     fit, table, missing = rectified_fit(test, data.scores)
     at = np.array([0, table["x"].max()])
     curve, low, high = fit.band(at)
-    bounded = [name for name, value in (("base", fit.base), ("top", fit.top)) if min(value, 1 - value) < 1e-6]
+    on_bound = [name for name, value in (("base", fit.base), ("top", fit.top)) if min(value, 1 - value) < ON_BOUND]
     prior = "levels ~ Uniform(0, 1), log length ~ Normal(log of half the largest x, {})"
     return [
         Result(
@@ -206,12 +271,24 @@ def rectified(test: RectifiedFit, data: Evidence) -> list[Result]:
             estimate=curve[1],
             low=low[1],
             high=high[1],
-            statistic_name="χ²",
+            null_value=np.nan,
+            statistic_type=CHI_SQUARED,
             statistic=fit.chi2,
             df=2,
-            p=special.chdtrc(2, fit.chi2),
+            p=stats.chi2.sf(fit.chi2, df=2),
             note=f"base = {fit.base:.4g}, top = {fit.top:.4g}, length = {fit.length:.4g}."
-            + "".join(f" The {name} lies on its bound." for name in bounded),
-            bayes=BayesFactor(fit.log_bf, test.prior_width, prior, "constant", "rectified exponential"),
+            + "".join(f" The {name} lies on its bound." for name in on_bound),
+            bayes=BayesFactor(
+                log_bf=fit.log_bf, width=test.prior_width, prior=prior, h0="constant", h1="rectified exponential"
+            ),
         )
     ]
+
+
+RECTIFIED = Definition(
+    settings=RectifiedFit,
+    run=rectified,
+    reads=lambda test: Usage(measured=[test.x, test.y]),
+    bounds=bounded.refuse,
+    methods=lambda test, data: [],
+)

@@ -16,8 +16,11 @@ from scipy import linalg, special
 from trialwise.config.analyses import Latent
 from trialwise.errors import InputError
 from trialwise.expressions import select
-from trialwise.inference.means import ALPHA
-from trialwise.inference.result import CannotRun, Evidence, Result, need_participants
+from trialwise.inference import bounded
+from trialwise.inference.definition import Definition
+from trialwise.inference.kinds import CHI_SQUARED, Kind
+from trialwise.inference.result import ALPHA, CannotRun, Evidence, Result, need_participants
+from trialwise.inference.usage import Usage
 from trialwise.scores.measured import of_role
 from trialwise.stats.latent import LatentCorrelation, latent_correlation
 from trialwise.thresholds.outcome import Outcome
@@ -31,6 +34,8 @@ HIGH_ACCURACY, MOST_NEAR_CEILING = 0.9, 0.25
 """A session is near the ceiling if more than this share of participants are above this accuracy."""
 MOST_BOUNDED = 0.1
 """The largest share of a session's values that may be bounds, and not estimates."""
+CLEAR_CHANGE = 3
+"""Standard errors by which the mean must change for its course to stand for that of learning."""
 EXTREME_ACCURACY = 0.01
 """Accuracies are kept this far from 0 and 1 for their log odds."""
 
@@ -59,10 +64,10 @@ class Sessions:
 
         values = np.asarray(outcome.additive(rows["value"].to_numpy(float)))
         return cls(
-            days,
-            spread(np.where(np.isfinite(values), values, np.nan)),
-            spread(rows["variance"].to_numpy(float)),
-            spread(rows["bounded"].to_numpy(float)),
+            days=days,
+            values=spread(np.where(np.isfinite(values), values, np.nan)),
+            variances=spread(rows["variance"].to_numpy(float)),
+            bounded=spread(rows["bounded"].to_numpy(float)),
         )
 
     def as_log_odds(self) -> "Sessions":
@@ -74,7 +79,7 @@ class Sessions:
         """The share of learning that is done by each session: the sample's, or log time where it does not change."""
         changes = self.values - self.values[:, :1]
         total = changes[np.isfinite(changes[:, -1]), -1]
-        changed = abs(total.mean()) > 3 * total.std(ddof=1) / np.sqrt(len(total))
+        changed = abs(total.mean()) > CLEAR_CHANGE * total.std(ddof=1) / np.sqrt(len(total))
         if changed and np.isfinite(changes).any(axis=0).all():
             return _column_means(changes) / total.mean()
         elapsed = self.days - self.days[0]
@@ -227,14 +232,36 @@ def latent(test: Latent, data: Evidence) -> list[Result]:
             n=len(groups),
             missing=len(chosen) - len(groups),
             quantity=f"r({other}, {learning}{adjusted})",
+            estimate_kind=Kind.CORRELATION,
             estimate=fit.r,
             low=fit.low,
             high=fit.high,
-            statistic_name="χ²",
+            statistic_type=CHI_SQUARED,
             statistic=fit.chi2,
             df=1,
             p=fit.p,
             alternative="two-sided",
+            adjusts_for_group=True,
             note=" ".join(notes),
         )
     ]
+
+
+def _methods(test: Latent, data: Evidence) -> list[str]:
+    sentences = [
+        "Relations of learning to initial performance and generalization were tested by likelihood ratio in a latent"
+        " growth model of the trained participants' sessions, which separates true differences from day-to-day"
+        " variation and sampling error.",
+        f"The first day's SD could be up to {test.first_day_noise:g} times that of other days, and successive days"
+        f" could correlate up to {test.autocorrelation:g}.",
+    ]
+    if data.outcome and data.outcome.name == "accuracy":
+        sentences.append(
+            "The model was fitted to proportions correct and to their log odds, and the larger *p* is given."
+        )
+    return sentences
+
+
+LATENT = Definition(
+    settings=Latent, run=latent, reads=lambda test: Usage(), bounds=bounded.in_sessions, methods=_methods
+)

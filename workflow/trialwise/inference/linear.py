@@ -1,17 +1,23 @@
 """ANOVA, ANCOVA and regression, each with a default Bayes factor."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special
+from scipy import linalg, stats
 
 from trialwise.config.analyses import MEDIUM, Ancova, Anova, CauchyPrior, Regression
 from trialwise.expressions import evaluate, measure, select
-from trialwise.inference.means import ALPHA, confirm_by_permutation, t_result
-from trialwise.inference.result import BayesFactor, CannotRun, Evidence, Result, is_constant, need_participants
+from trialwise.inference import bounded
+from trialwise.inference.citation import Work
+from trialwise.inference.definition import Definition
+from trialwise.inference.f_tests import classical_test, least_squares, welch_test
+from trialwise.inference.kinds import Kind
+from trialwise.inference.means import confirm_by_permutation, t_result
+from trialwise.inference.result import ALPHA, BayesFactor, CannotRun, Evidence, Result, need_participants
 from trialwise.inference.sample import (
     Samples,
     complete,
@@ -19,16 +25,24 @@ from trialwise.inference.sample import (
     covariate_names,
     factor,
     is_labels,
-    redundancy_note,
+    noting_redundant,
     residuals,
 )
+from trialwise.inference.usage import Usage
 from trialwise.stats.bayes_linear import Term, covariate_columns, factor_columns, log_bf_linear
-from trialwise.stats.welch import WelchF, welch_f
 from trialwise.tables import slug
 
 FACTOR_SCALE, SLOPE_SCALE = 0.5, MEDIUM / 2
 MAX_CELLS = 100
 WELCH_PRIOR = "JZS, fixed effects r = {}, unequal variances"
+WELCH_METHODS = (
+    "Welch's *F* tests gave each group its own variance [@welch1951], in the general form of the test"
+    " [@johansen1980], and their Bayes factors come from the likelihood of *F* [@johnson2005]."
+)
+
+
+def _jzs(log_bf: Callable[[float], float], width: float, prior: str, h0: str, h1: str) -> BayesFactor:
+    return BayesFactor(log_bf=log_bf, width=width, prior=prior, h0=h0, h1=h1, citation="rouder2012")
 
 
 def _codes(values: pd.Series) -> np.ndarray:
@@ -37,72 +51,6 @@ def _codes(values: pd.Series) -> np.ndarray:
 
 def _subsets(names: list[str]) -> list[tuple[str, ...]]:
     return [subset for size in range(len(names) + 1) for subset in combinations(names, size)]
-
-
-def _f_result(n: int, f: float, dfs: tuple[float, float], full_dfs: tuple[float, float]) -> Result:
-    """An F test with partial η², whose interval inverts the noncentral F distribution.
-
-    `dfs` are the test's degrees of freedom, and `full_dfs` what they would be with equal variances and sphericity.
-    """
-    (df, df_error), (full_df, full_df_error) = dfs, full_dfs
-    noncentrality = [
-        special.ncfdtrinc(df, df_error, q, f) * full_df / df if special.fdtr(df, df_error, f) > q else 0
-        for q in (0.975, 0.025)
-    ]
-    low, high = (value / (value + full_df + full_df_error + 1) for value in noncentrality)
-    size = f * full_df / (f * full_df + full_df_error)
-    return Result(
-        n=n,
-        quantity="partial η²",
-        estimate=size,
-        low=low,
-        high=high,
-        statistic_name="F",
-        statistic=f,
-        df=df,
-        df_error=df_error,
-        p=special.fdtrc(df, df_error, f),
-        effect_size_name="partial η²",
-        effect_size=size,
-        effect_size_low=low,
-        effect_size_high=high,
-    )
-
-
-def _f_test(y: np.ndarray, others: np.ndarray, tested: np.ndarray) -> tuple[Result, np.ndarray]:
-    """The F test of some columns beside others, summed over the columns of y; and the residuals."""
-    reduced = residuals(y, linalg.orth(others)) if others.size else y
-    error = residuals(y, linalg.orth(np.column_stack([others, tested])))
-    if is_constant(error, y):
-        raise CannotRun("no_variance", "The model leaves no variance between participants.", len(y))
-    df, df_error = y.shape[1] * tested.shape[1], y.shape[1] * (len(y) - others.shape[1] - tested.shape[1])
-    f = (((reduced - error) ** 2).sum() / df) / ((error**2).sum() / df_error)
-    return _f_result(len(y), f, (df, df_error), (df, df_error)), error
-
-
-def _welch_test(y: np.ndarray, others: np.ndarray, tested: np.ndarray, groups: np.ndarray) -> tuple[Result, WelchF]:
-    """The same test where each group has a variance of its own."""
-    classical, _ = _f_test(y, others, tested)
-    advice = "With `variances: equal`, the groups share one."
-    if np.bincount(groups).min() < 2:
-        raise CannotRun("too_few_participants", f"Each group needs 2 participants for its variance. {advice}", len(y))
-    try:
-        welch = welch_f(y, others, tested, groups)
-    except np.linalg.LinAlgError as error:
-        raise CannotRun(
-            "no_variance", f"Some groups have no variance between participants. {advice}", len(y)
-        ) from error
-    return _f_result(len(y), welch.f, (welch.df, welch.df_error), (classical.df, classical.df_error)), welch
-
-
-def _sphericity_corrected(y: np.ndarray, others: np.ndarray, tested: np.ndarray) -> Result:
-    result, error = _f_test(y, others, tested)
-    if y.shape[1] == 1:
-        return result
-    spread = error.T @ error
-    epsilon = np.trace(spread) ** 2 / (len(spread) * (spread**2).sum())
-    corrected = special.fdtrc(epsilon * result.df, epsilon * result.df_error, result.statistic)
-    return replace(result, p=corrected, p_uncorrected=result.p, note=f"p is Greenhouse-Geisser's, ε = {epsilon:.3f}.")
 
 
 def _random_effects(test: Anova, within: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -173,19 +121,17 @@ def anova(test: Anova, data: Evidence) -> list[Result]:
         others = np.column_stack([np.empty((n, 0)), *(x for subset, x in of_people.items() if subset != people)])
         if welch:
             group = np.unique(np.column_stack(list(codes.values())), axis=0, return_inverse=True)[1]
-            result, found = _welch_test(y @ contrasts, others, of_people[people], group)
+            result, found = welch_test(y @ contrasts, others, of_people[people], group)
             if result.p < ALPHA and len(effects) == 1:
                 advice = "Test a less skewed score, such as a log, or compare pairs with `test: mann_whitney`."
                 confirm_by_permutation([y[group == code, 0] for code in range(groups)], "two-sided", data.seed, advice)
-            bayes = BayesFactor(
-                found.log_bf, test.prior_scale, WELCH_PRIOR, f"no effect of {term}", f"effect of {term}"
-            )
+            bayes = _jzs(found.log_bf, test.prior_scale, WELCH_PRIOR, f"no effect of {term}", f"effect of {term}")
         else:
-            result = _sphericity_corrected(y @ contrasts, others, of_people[people])
+            result = classical_test(y @ contrasts, others, of_people[people])
             rest = tuple(other for other in effects if not set(effect) <= set(other))
             h0 = " + ".join([*(":".join(other) for other in rest), *random]) or "intercept"
             prior = "JZS, fixed effects r = {}, participants r = 1" if random else "JZS, fixed effects r = {}"
-            bayes = BayesFactor(partial(log_bf, effect, rest), test.prior_scale, prior, h0, f"{h0} + {term}")
+            bayes = _jzs(partial(log_bf, effect, rest), test.prior_scale, prior, h0, f"{h0} + {term}")
         results.append(replace(result, analysis=analysis, term=term, missing=missing, bayes=bayes))
     return results + (_post_hoc(wide, between, cells, missing, welch) if test.post_hoc else [])
 
@@ -219,6 +165,7 @@ def _post_hoc(
                 replace(
                     result,
                     analysis=f"post-hoc {kind}",
+                    is_post_hoc=True,
                     term=f"{name}: {a} vs {b}",
                 )
             )
@@ -231,11 +178,60 @@ def _post_hoc(
     return results
 
 
-def _terms(columns: pd.DataFrame, scales: dict[bool, float]) -> list[Term]:
+def _anova_methods(test: Anova, data: Evidence) -> list[str]:
+    if test.between and test.variances == "unequal":
+        sentences = [WELCH_METHODS]
+        if any(len(levels) > 2 for levels in test.within.values()):
+            sentences.append(
+                "In mixed designs, effects of a repeated factor with more than two levels were tested by Box's"
+                " approximation, which assumes neither sphericity nor equal covariances [@brunner1997]."
+            )
+        return sentences
+    sentences = ["Classical ANOVAs used type III sums of squares."] if test.between else []
+    if any(len(levels) > 2 for levels in test.within.values()):
+        sentences.append("Classical tests of repeated measures had Greenhouse-Geisser corrections.")
+    if len(test.within) > 1 and test.random_slopes:
+        sentences.append(
+            "Where an ANOVA had random slopes, the models behind its Bayes factors had them for every"
+            " within-participant effect but the highest interaction [@vandenbergh2023]."
+        )
+    elif len(test.within) > 1:
+        sentences.append("Where an ANOVA had no random slopes, participants differed only in their intercepts.")
+    return sentences
+
+
+ANOVA = Definition(
+    settings=Anova,
+    run=anova,
+    reads=lambda test: Usage(measured=list(cell_formulas(test).values()), factors=test.between),
+    bounds=bounded.as_censored,
+    methods=_anova_methods,
+    works={
+        "brunner1997": Work(
+            authors="Brunner, E.; Dette, H.; Munk, A.",
+            year=1997,
+            title="Box-type approximations in nonparametric factorial designs",
+            journal="Journal of the American Statistical Association",
+            volume="92",
+            pages="1494-1502",
+        ),
+        "vandenbergh2023": Work(
+            authors="van den Bergh, D.; Wagenmakers, E.-J.; Aust, F.",
+            year=2023,
+            title="Bayesian repeated-measures analysis of variance: An updated methodology implemented in JASP",
+            journal="Advances in Methods and Practices in Psychological Science",
+            volume="6",
+            pages="25152459231168024",
+        ),
+    },
+)
+
+
+def _terms(columns: pd.DataFrame, factor_scale: float, slope_scale: float) -> list[Term]:
     """A term for each factor, and one for all numeric columns together, as R's BayesFactor has it."""
     numeric = columns[[name for name, values in columns.items() if not is_labels(values)]]
-    factors = [Term(factor_columns(_codes(values)), scales[True]) for _, values in columns.items() if is_labels(values)]
-    return factors + ([Term(covariate_columns(numeric.to_numpy()), scales[False])] if numeric.shape[1] else [])
+    factors = [Term(factor_columns(_codes(values)), factor_scale) for _, values in columns.items() if is_labels(values)]
+    return factors + ([Term(covariate_columns(numeric.to_numpy()), slope_scale)] if numeric.shape[1] else [])
 
 
 def _added(y: pd.Series, covariates: pd.DataFrame, tested: pd.DataFrame, scale: float, welch: bool = False) -> Result:
@@ -253,34 +249,41 @@ def _added(y: pd.Series, covariates: pd.DataFrame, tested: pd.DataFrame, scale: 
         name = useless[0] if useless else f"Part of {first.name}"
         raise CannotRun("undefined", f"{name} is constant, or follows from the other columns.", len(y))
     if welch:
-        result, found = _welch_test(y.to_numpy()[:, None], basis, factor_columns(_codes(first)), _codes(first))
+        result, found = welch_test(y.to_numpy()[:, None], basis, factor_columns(_codes(first)), _codes(first))
     else:
-        result, error = _f_test(y.to_numpy()[:, None], basis, full[:, basis.shape[1] :])
+        result = classical_test(y.to_numpy()[:, None], basis, full[:, basis.shape[1] :])
     if result.df == 1:
         levels = first.cat.remove_unused_categories().cat.categories if is_labels(first) else None
         x = residuals((first if levels is None else first == levels[0]).to_numpy(float), basis)
-        estimate = x @ y.to_numpy() / (x @ x)
-        # The difference of two groups is √2 times the coefficient of their orthonormal contrast.
-        variance = 2 * found.covariance.item() if welch else (error**2).sum() / result.df_error / (x @ x)
-        margin = special.stdtrit(result.df_error, 0.975) * np.sqrt(variance)
+        if welch:
+            estimate = x @ y.to_numpy() / (x @ x)
+            # The difference of two groups is √2 times the coefficient of their orthonormal contrast.
+            low, high = stats.t.interval(1 - ALPHA, result.df_error, estimate, np.sqrt(2 * found.covariance.item()))
+        else:
+            length = np.linalg.norm(x)  # fitted at length 1, so that the predictor's unit costs no precision
+            fit = least_squares(y.to_numpy(), np.column_stack([x / length, basis]))
+            estimate, (low, high) = fit.params[0] / length, fit.conf_int(ALPHA)[0] / length
         quantity = f"slope on {first.name}" if levels is None else f"adjusted difference, {' minus '.join(levels)}"
-        result = replace(result, quantity=quantity, estimate=estimate, low=estimate - margin, high=estimate + margin)
+        result = replace(result, quantity=quantity, estimate_kind=Kind.PLAIN, estimate=estimate, low=low, high=high)
 
     def log_bf(width: float) -> float:
-        scales = {True: FACTOR_SCALE, False: SLOPE_SCALE} | {is_labels(first): width}
+        factor_scale = width if is_labels(first) else FACTOR_SCALE
+        slope_scale = SLOPE_SCALE if is_labels(first) else width
         models = (pd.concat([covariates, tested], axis=1), covariates)
-        with_tested, without = (log_bf_linear(y.to_numpy(), _terms(columns, scales)) for columns in models)
+        with_tested, without = (
+            log_bf_linear(y.to_numpy(), _terms(columns, factor_scale, slope_scale)) for columns in models
+        )
         return with_tested - without
 
     h0 = " + ".join(covariates) or "intercept"
     h1 = " + ".join([h0, *tested])
     if welch:
-        bayes = BayesFactor(found.log_bf, scale, WELCH_PRIOR, h0, h1)
+        bayes = _jzs(found.log_bf, scale, WELCH_PRIOR, h0, h1)
     elif is_labels(first):
-        bayes = BayesFactor(log_bf, scale, f"JZS, factors r = {{}}, slopes r = {SLOPE_SCALE:.3g}", h0, h1)
+        bayes = _jzs(log_bf, scale, f"JZS, factors r = {{}}, slopes r = {SLOPE_SCALE:.3g}", h0, h1)
     else:
-        bayes = BayesFactor(log_bf, scale, f"JZS, slopes r = {{}}, factors r = {FACTOR_SCALE}", h0, h1)
-    return replace(result, note=redundancy_note(redundant), bayes=bayes)
+        bayes = _jzs(log_bf, scale, f"JZS, slopes r = {{}}, factors r = {FACTOR_SCALE}", h0, h1)
+    return noting_redundant(replace(result, bayes=bayes), redundant)
 
 
 def ancova(test: Ancova, data: Evidence) -> list[Result]:
@@ -291,6 +294,20 @@ def ancova(test: Ancova, data: Evidence) -> list[Result]:
     welch = test.variances == "unequal"
     result = _added(table[" y"], table[list(columns)], table[" group"].to_frame(test.between), test.prior_scale, welch)
     return [replace(result, analysis="Welch's ANCOVA" if welch else "ANCOVA", missing=missing)]
+
+
+ANCOVA = Definition(
+    settings=Ancova,
+    run=ancova,
+    reads=lambda test: Usage(
+        measured=[test.score],
+        factors=[test.between],
+        covariates=test.baseline,
+        levels={test.between: test.levels} if test.levels else {},
+    ),
+    bounds=bounded.as_expected,
+    methods=lambda test, data: [WELCH_METHODS] if test.variances == "unequal" else [],
+)
 
 
 def regression(test: Regression, data: Evidence) -> list[Result]:
@@ -304,3 +321,12 @@ def regression(test: Regression, data: Evidence) -> list[Result]:
         table[" y"], table[[n for n in covariates if n not in predictors]], table[list(predictors)], test.prior_scale
     )
     return [replace(result, analysis="regression", missing=missing)]
+
+
+REGRESSION = Definition(
+    settings=Regression,
+    run=regression,
+    reads=lambda test: Usage(measured=[test.score, *test.predictors], covariates=test.controlling),
+    bounds=bounded.as_expected,
+    methods=lambda test, data: [],
+)

@@ -1,13 +1,20 @@
 """What every analysis takes and gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from trialwise.config.scores import Score
+from trialwise.inference.kinds import Caveat, EffectSize, Kind, Statistic, Treatment
 from trialwise.tables import OK
 from trialwise.thresholds.outcome import Outcome
+
+ALPHA = 0.05
+TAILS = (ALPHA / 2, 1 - ALPHA / 2)
+"""The quantiles that bound an interval."""
+ROUNDING_ERROR = 1e-10
 
 
 @dataclass
@@ -21,6 +28,8 @@ class Evidence:
     seed: int = 1
     shrunk: dict[str, list[str]] = field(default_factory=dict)
     """Scores that a hierarchical model has drawn toward its predictions, each with that model's predictors."""
+    named_scores: Mapping[str, Score] = field(default_factory=dict)
+    """The settings of the dataset's own scores."""
 
 
 @dataclass
@@ -32,10 +41,15 @@ class BayesFactor:
     """Its description, with `{}` for the width."""
     h0: str
     h1: str
+    citation: str = ""
+    """The key of the work that the prior comes from."""
+    has_interval_null: bool = False
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Result:
+    """One row of tests.csv or correlations.csv, with all that text and figures need to know of it."""
+
     analysis: str = ""
     term: str = ""
     """Which of an analysis's several results this is."""
@@ -44,25 +58,37 @@ class Result:
     missing: int | None = None
     bounds: int | None = None
     """Participants (or, for a model of sessions, sessions) whose value was only a bound."""
-    bounds_as: str = ""
-    """The `Treatment` that those got."""
+    bounds_as: Treatment | None = None
     quantity: str = ""
+    estimate_kind: Kind = Kind.PLAIN
+    null_value: float = 0.0
+    """What the estimate would be with no effect."""
     estimate: float = np.nan
     low: float = np.nan
     high: float = np.nan
-    statistic_name: str = ""
+    statistic_type: Statistic | None = None
     statistic: float = np.nan
     df: float = np.nan
     df_error: float = np.nan
     p: float = np.nan
     p_uncorrected: float = np.nan
     alternative: str = ""
-    effect_size_name: str = ""
+    effect_size_type: EffectSize | None = None
     effect_size: float = np.nan
     effect_size_low: float = np.nan
     effect_size_high: float = np.nan
     note: str = ""
+    """For people. No code reads it."""
     bayes: BayesFactor | None = None
+    is_post_hoc: bool = False
+    """Its p is already adjusted among its analysis's results, so it joins no family."""
+    adjusts_for_group: bool | None = None
+    """For a correlation: whether several groups' means are taken out."""
+    caveats: tuple[Caveat, ...] = ()
+    scores: tuple[str, ...] = ()
+    """The columns of the scores table that it is about. They are filled in from the analysis's definition."""
+    methods: tuple[str, ...] = ()
+    """Sentences for the methods section, with *italics* and [@citations]. The definition's are added."""
 
 
 @dataclass
@@ -88,4 +114,4 @@ def need_participants(have: int, fewest: int, n: int | None = None) -> None:
 
 def is_constant(residuals: np.ndarray, values: np.ndarray) -> bool:
     """Whether what is left of some values is no more than rounding error."""
-    return bool(np.abs(residuals).max() <= 1e-10 * np.abs(values).max())
+    return bool(np.abs(residuals).max() <= ROUNDING_ERROR * np.abs(values).max())

@@ -1,8 +1,8 @@
-"""Running named analyses, and tabulating their results."""
+"""Running named analyses, and adjusting p over their families."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,32 +11,20 @@ import pandas as pd
 from trialwise.config import analyses as settings
 from trialwise.errors import InputError, Problems, suggest
 from trialwise.expressions import find_column
-from trialwise.inference import bounded, correlations, latent, linear, means
+from trialwise.inference import bounded, correlations
+from trialwise.inference.catalogue import definition_of
 from trialwise.inference.result import Analysed, CannotRun, Evidence, Result
 from trialwise.inference.standard import standard_correlations, standard_tests
-from trialwise.inference.usage import columns_of, usage
+from trialwise.inference.table import DESCRIBING, OF_FAMILY, REPORTED, tabulate
+from trialwise.inference.usage import Usage, columns_of, given
+from trialwise.scores.bounds import bounded_names
+from trialwise.tables import OK
 
 type Analyses = Mapping[str, settings.Test | settings.Association]
 
-ANALYSES: dict[type, Callable[[Any, Evidence], list[Result]]] = {
-    settings.TTest: means.t_test,
-    settings.RankTest: means.rank_test,
-    settings.Bootstrap: means.bootstrap,
-    settings.Ratio: means.ratio,
-    settings.Combined: means.combined,
-    settings.Runs: means.runs,
-    settings.Anova: linear.anova,
-    settings.Ancova: linear.ancova,
-    settings.Regression: linear.regression,
-    settings.Correlation: correlations.correlation,
-    settings.RectifiedFit: correlations.rectified,
-    settings.Latent: latent.latent,
-}
 STANDARD: dict[str, Callable[[Evidence], Analyses]] = {"tests": standard_tests, "correlations": standard_correlations}
 WIDTHS = [0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.4, 2]
-BAYES = ["log10_bf10", "prior", "h0", "h1"]
 FOR_EVERYONE = ["n", "estimate", "p", "log10_bf10"]
-COLUMNS = ["name", *(field.name for field in fields(Result) if field.name not in ("bayes", "note")), *BAYES, "note"]
 
 
 def with_standard(section: str, named: Analyses, standard: list[Any], data: Evidence) -> Analyses:
@@ -50,14 +38,13 @@ def _compared(name: str, analyses: Analyses) -> settings.Correlation:
     return plain[name]
 
 
-def _refuse_fitted_scores(analysis: settings.Analysis, data: Evidence) -> None:
+def _refuse_fitted_scores(analysis: settings.Analysis, used: Usage, data: Evidence) -> None:
     """A hierarchical fit draws everyone toward the same prediction, and so its scores agree far better than independent
     measurements would. A test would take that agreement for evidence."""
     if not data.shrunk:
         return
-    used = usage(analysis)
-    compared = columns_of(used.measured + used.factors, data.scores)
-    others = columns_of([*used.covariates, *filter(None, [analysis.where])], data.scores)
+    compared = columns_of(used.measured + used.checks + used.factors, data.scores)
+    others = columns_of([*used.covariates, *given(analysis.where)], data.scores)
     fitted = [name for name in compared + others if name in data.shrunk]
     for score in fitted:
         predictors = {find_column(name, data.scores.columns) for name in data.shrunk[score]}
@@ -74,26 +61,58 @@ def _refuse_fitted_scores(analysis: settings.Analysis, data: Evidence) -> None:
         )
 
 
+def _scores_of(used: Usage, data: Evidence) -> tuple[str, ...]:
+    return tuple(columns_of(used.measured + used.covariates, data.scores))
+
+
 def _difference(analysis: settings.Difference, analyses: Analyses, data: Evidence) -> list[Result]:
     first, second = (_compared(name, analyses) for name in (analysis.first, analysis.second))
+    definition = correlations.CORRELATION
     for part in (first, second):
-        _refuse_fitted_scores(part, data)
-        if bounded.prepare(part, data).treatment:
+        _refuse_fitted_scores(part, definition.reads(part), data)
+        if definition.bounds(part, definition.reads(part), data).treatment:
             raise bounded.has_bounds()
-    return correlations.difference(first, second, data)
+    results = correlations.difference(first, second, data)
+    scores = dict.fromkeys(name for part in (first, second) for name in _scores_of(definition.reads(part), data))
+    return [replace(result, scores=tuple(scores)) for result in results]
+
+
+def _run_as_declared(treated: bounded.Treated, declared: list[str], data: Evidence) -> list[Result]:
+    """Run an analysis without the bounded and fitted scores that it did not declare, so that it cannot take one for an
+    ordinary score."""
+    run = definition_of(treated.analysis).run
+    hidden = {*bounded_names(data.scores), *data.shrunk}
+    if hidden:
+        hidden -= set(columns_of(declared, data.scores))
+    if not hidden:
+        return run(treated.analysis, treated.data)
+    visible = treated.data.scores.drop(columns=list(hidden), errors="ignore")
+    try:
+        return run(treated.analysis, replace(treated.data, scores=visible))
+    except InputError as error:
+        with suppress(CannotRun):
+            run(treated.analysis, treated.data)  # a mistake in the settings is raised here, with every suggestion
+        kind = type(treated.analysis).__name__
+        raise RuntimeError(f"{kind} reads a score that is missing from its definition's `reads`.") from error
 
 
 def _run(analysis: settings.Analysis, data: Evidence) -> list[Result]:
-    run = ANALYSES[type(analysis)]
+    definition = definition_of(analysis)
+    used = definition.reads(analysis)
     try:
-        _refuse_fitted_scores(analysis, data)
-        prepared = bounded.prepare(analysis, data)
+        _refuse_fitted_scores(analysis, used, data)
+        treated = definition.bounds(analysis, used, data)
     except CannotRun:
         # A mistake in the settings is still an error. With one participant, an analysis reads them and then stops.
         with suppress(CannotRun):
-            run(analysis, replace(data, scores=data.scores.head(1)))
+            definition.run(analysis, replace(data, scores=data.scores.head(1)))
         raise
-    return [prepared.describe(result) for result in run(prepared.analysis, prepared.data)]
+    results = _run_as_declared(treated, [*used.expressions, *given(analysis.where)], data)
+    scores, methods = _scores_of(used, data), definition.methods(analysis, data)
+    return [
+        replace(result, scores=scores, methods=(*result.methods, *methods)) if result.status == OK else result
+        for result in map(treated.describe, results)
+    ]
 
 
 def run_analyses(analyses: Analyses, data: Evidence, section: str = "tests") -> list[tuple[str, Result]]:
@@ -114,24 +133,14 @@ def run_analyses(analyses: Analyses, data: Evidence, section: str = "tests") -> 
     return results
 
 
-def tabulate(results: list[tuple[str, Result]]) -> pd.DataFrame:
-    rows = []
-    for name, result in results:
-        row = {"name": name, **vars(result), "log10_bf10": np.nan, "prior": "", "h0": "", "h1": ""}
-        if bayes := result.bayes:
-            row["log10_bf10"] = bayes.log_bf(bayes.width) / np.log(10)
-            row |= {"prior": bayes.prior.format(f"{bayes.width:.4g}"), "h0": bayes.h0, "h1": bayes.h1}
-        rows.append(row)
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"n": "Int64", "missing": "Int64", "bounds": "Int64"})
-
-
 def analyse(analyses: Analyses, everyone: Evidence, analysed: Evidence, section: str = "tests") -> Analysed:
     """Results for the participants who were not excluded and, if any were, those for everyone beside them."""
     results = run_analyses(analyses, analysed, section)
     table = tabulate(results)
     if len(analysed.scores) < len(everyone.scores):
         beside = tabulate(run_analyses(analyses, everyone, section)).set_index(["name", "term"])[FOR_EVERYONE]
-        table = table.join(beside.add_suffix("_everyone"), on=["name", "term"])
+        beside = beside.add_suffix("_everyone")
+        table = table.join(beside, on=["name", "term"])[[*REPORTED, *beside, *OF_FAMILY, *DESCRIBING]]
     curves = [
         (name, result.term, width, bayes.log_bf(width) / np.log(10), width == bayes.width)
         for name, result in results
@@ -144,7 +153,7 @@ def analyse(analyses: Analyses, everyone: Evidence, analysed: Evidence, section:
 def adjust_families(
     tables: dict[str, pd.DataFrame], members: dict[str, Analyses], families: Mapping[str, str]
 ) -> dict[str, pd.DataFrame]:
-    """Add `family` and `p_adjusted`. A family may hold both tests and correlations."""
+    """Fill in `family` and `p_adjusted`. A family may hold both tests and correlations."""
     tables = {
         section: table.assign(
             family=[getattr(members[section].get(name), "family", None) for name in table["name"]], p_adjusted=np.nan
@@ -154,15 +163,14 @@ def adjust_families(
     for family, method in families.items():
         from statsmodels.stats.multitest import multipletests
 
-        # Post-hoc tests are already adjusted among themselves.
         rows = {
-            s: t.index[
-                (t["family"] == family) & t["p"].notna() & ~t["analysis"].astype("str").str.startswith("post-hoc")
-            ]
-            for s, t in tables.items()
+            section: table.index[(table["family"] == family) & table["p"].notna() & ~table["is_post_hoc"]]
+            for section, table in tables.items()
         }
         p = np.concatenate([tables[section].loc[index, "p"].to_numpy(float) for section, index in rows.items()])
-        adjusted = iter(multipletests(p, method="holm" if method == "holm" else "fdr_bh")[1] if len(p) else [])
+        if not len(p):
+            continue
+        adjusted = iter(multipletests(p, method="holm" if method == "holm" else "fdr_bh")[1])
         for section, index in rows.items():
             tables[section].loc[index, "p_adjusted"] = np.array([next(adjusted) for _ in index], float)
     return tables

@@ -1,15 +1,18 @@
 """Picking an analysis's participants and variables out of the scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
 from trialwise.config.analyses import Contrast
 from trialwise.errors import InputError, listing, suggest
 from trialwise.expressions import evaluate, find_column, measure, select, text
-from trialwise.inference.result import is_constant
+from trialwise.inference.kinds import Caveat
+from trialwise.inference.result import Result, is_constant
+from trialwise.inference.usage import Usage, given
 from trialwise.tables import as_labels
 
 
@@ -49,6 +52,16 @@ class Samples:
         return sum(map(len, self.values))
 
 
+def contrast_usage(test: Contrast) -> Usage:
+    """What `contrast_samples` reads."""
+    return Usage(
+        measured=given(test.score, test.paired_with),
+        subtracted=test.paired_with,
+        factors=given(test.between),
+        levels={test.between: test.levels} if test.between and test.levels else {},
+    )
+
+
 def contrast_samples(test: Contrast, scores: pd.DataFrame) -> Samples:
     chosen = select(test.where, scores)
     values, quantity = measure(test.score, chosen), test.score
@@ -64,27 +77,34 @@ def contrast_samples(test: Contrast, scores: pd.DataFrame) -> Samples:
         raise InputError(
             f'"{test.between}" has {len(levels)} values ({listing(levels)}). Pick two `levels`, or use `test: anova`.'
         )
-    samples = [values[groups == level].dropna().to_numpy() for level in levels] + [np.empty(0)] * (2 - len(levels))
+    samples = [values[groups == level].dropna().to_numpy() for level in levels]
+    while len(samples) < 2:
+        samples.append(np.empty(0))
     missing = int(values[groups.notna()].isna().sum() + evaluate(test.between, chosen).isna().sum())
     return Samples(samples, f"{quantity}, {' minus '.join(levels)}", missing)
 
 
 def covariate_names(controlling: list[str], adjust_for_group: bool, scores: pd.DataFrame) -> list[str]:
-    by_group = adjust_for_group and scores["group"].nunique() > 1
-    return list(dict.fromkeys(["group"] * by_group + controlling))
+    if adjust_for_group and scores["group"].nunique() > 1:
+        controlling = ["group", *controlling]
+    return list(dict.fromkeys(controlling))
 
 
 def is_labels(values: pd.Series) -> bool:
     return not pd.api.types.is_numeric_dtype(values)
 
 
-def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """What an orthonormal basis leaves unexplained."""
-    return values - basis @ (basis.T @ values)
+def residuals(values: np.ndarray, design: np.ndarray) -> np.ndarray:
+    """What the columns of a design leave unexplained."""
+    coefficients, *_ = linalg.lstsq(design, values)
+    return values - design @ coefficients
 
 
 def covariate_basis(covariates: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
-    """An orthonormal basis for the intercept and the covariates, and the covariates that add nothing to it."""
+    """An orthonormal basis for the intercept and the covariates, and the covariates that add nothing to it.
+
+    It is built a column at a time because no library says which covariate is redundant, whatever their units.
+    """
     basis = np.full((len(covariates), 1), len(covariates) ** -0.5)
     redundant = []
     for name, values in covariates.items():
@@ -98,5 +118,12 @@ def covariate_basis(covariates: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
     return basis, redundant
 
 
-def redundancy_note(redundant: list[str]) -> str:
-    return f"Left out as constant or redundant: {listing(redundant)}." if redundant else ""
+def with_caveat(result: Result, caveat: Caveat, note: str) -> Result:
+    return replace(result, caveats=(*result.caveats, caveat), note=f"{result.note} {note}".strip())
+
+
+def noting_redundant(result: Result, redundant: list[str]) -> Result:
+    if not redundant:
+        return result
+    note = f"Left out as constant or redundant: {listing(redundant)}."
+    return with_caveat(result, Caveat.REDUNDANT_COVARIATES, note)

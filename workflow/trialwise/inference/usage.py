@@ -1,15 +1,17 @@
 """What an analysis reads from the scores table."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from trialwise.config import analyses as settings
-from trialwise.inference.linear import cell_formulas
+from trialwise.errors import InputError
+from trialwise.expressions import find_column, names
 from trialwise.scores.bounds import columns_in
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Usage:
     """An analysis's expressions, by the part that they play."""
 
@@ -18,33 +20,30 @@ class Usage:
     factors: list[str] = field(default_factory=list)
     """What splits the participants into the groups that are compared."""
     covariates: list[str] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)
+    """What is measured only to confirm a result."""
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    """For a factor of which only some levels are compared, those levels."""
+    subtracted: str | None = None
+    """One of `measured` that is subtracted from the first of them, so that only the difference counts."""
+
+    @property
+    def expressions(self) -> list[str]:
+        return [*self.measured, *self.checks, *self.factors, *self.covariates]
 
 
-def usage(analysis: settings.Analysis) -> Usage:
-    match analysis:
-        case settings.Contrast():
-            studies = analysis.studies if isinstance(analysis, settings.Combined) else None
-            other_scale = analysis.confirmed_by if isinstance(analysis, settings.TTest) else None
-            return Usage(_given(analysis.score, analysis.paired_with, other_scale), _given(analysis.between, studies))
-        case settings.Ratio():
-            return Usage([analysis.score, analysis.over])
-        case settings.Anova():
-            return Usage(list(cell_formulas(analysis).values()), analysis.between)
-        case settings.Ancova():
-            return Usage([analysis.score], [analysis.between], analysis.baseline)
-        case settings.Regression():
-            return Usage([analysis.score, *analysis.predictors], [], analysis.controlling)
-        case settings.Correlation():
-            return Usage([analysis.x, analysis.y], [], analysis.controlling)
-        case settings.RectifiedFit():
-            return Usage([analysis.x, analysis.y])
-    return Usage()
-
-
-def _given(*expressions: str | None) -> list[str]:
+def given(*expressions: str | None) -> list[str]:
     return [expression for expression in expressions if expression]
 
 
 def columns_of(expressions: list[str], scores: pd.DataFrame) -> list[str]:
     """The columns that some expressions read, as the table spells them."""
     return list(dict.fromkeys(name for expression in expressions for name in columns_in(expression, scores)))
+
+
+def scores_among(expression: str, known: Iterable[str]) -> list[str]:
+    """Which of some scores an expression reads. They need not be in any table yet."""
+    used, known = [expression], list(known)
+    with suppress(InputError):  # it is a column's whole name, or a mistake that the analysis itself reports
+        used += names(expression)
+    return [found for name in used if (found := find_column(name, known))]

@@ -81,5 +81,5 @@ def check_analyses(study: Stages) -> None:
         problems.append(f'"{min(shared)}" names both a test and a correlation. Rename one.')
     _check_figures(dataset, one.scores, [*named["tests"], *named["correlations"]], problems)
     with problems.gather():
-        specifications(dataset, data)
+        specifications(study)
     problems.stop()

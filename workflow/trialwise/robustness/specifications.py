@@ -1,7 +1,6 @@
 """Tests and correlations under every combination of a dataset's alternatives."""
 
 import json
-import re
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -11,17 +10,21 @@ import pandas as pd
 from pydantic import ValidationError
 
 from trialwise.config.alternatives import changed
+from trialwise.config.analyses import Analysis, Difference
 from trialwise.config.dataset import Dataset
 from trialwise.config.load import explain
 from trialwise.config.scores import Fitted, LapseControlled
 from trialwise.errors import InputError, Problems
-from trialwise.inference.result import Evidence
-from trialwise.inference.run import STANDARD, adjust_families, run_analyses, tabulate, with_standard
+from trialwise.inference.catalogue import definition_of
+from trialwise.inference.kinds import Kind, StatisticKind
+from trialwise.inference.result import ALPHA
+from trialwise.inference.run import STANDARD, Analyses, adjust_families, run_analyses, with_standard
+from trialwise.inference.table import tabulate
+from trialwise.inference.usage import given, scores_among
 from trialwise.stages import Stages, trial_rules
-from trialwise.tables import OK
+from trialwise.tables import OK, slug
 
 AS_SET = "as set"
-ALPHA = 0.05
 DECISIVE = np.log10(3)
 KEPT = ["name", "term", "status", "n", "quantity", "estimate", "low", "high", "p", "log10_bf10"]
 NUMBERS = ["estimate", "low", "high", "p", "p_adjusted", "log10_bf10"]
@@ -53,17 +56,34 @@ def _variant(dataset: Dataset, changes: dict[str, Any]) -> Dataset:
     return variant
 
 
-def specifications(dataset: Dataset, data: Evidence) -> list[tuple[dict[str, str], Dataset]]:
+def _fitted_columns(study: Stages) -> list[str]:
+    """The columns that fitted scores may take: one each, or one for each role. No model is fitted to find out."""
+    names = [name for name, score in study.dataset.scores.items() if isinstance(score, Fitted)]
+    trials = study.trials
+    roles = trials["role"].dropna().unique() if "role" in trials else []
+    return [*names, *(slug(name, role) for name in names for role in roles)]
+
+
+def _reads_any(analysis: Analysis, columns: list[str]) -> bool:
+    used = [*definition_of(analysis).reads(analysis).expressions, *given(analysis.where)]
+    return any(scores_among(expression, columns) for expression in used)
+
+
+def _without_fitted(analyses: Analyses, fitted: list[str]) -> Analyses:
+    left_out = {name for name, own in analyses.items() if not isinstance(own, Difference) and _reads_any(own, fitted)}
+    for name, own in analyses.items():
+        if isinstance(own, Difference) and left_out & {own.first, own.second}:
+            left_out.add(name)
+    return {name: own for name, own in analyses.items() if name not in left_out}
+
+
+def specifications(study: Stages) -> list[tuple[dict[str, str], Dataset]]:
     """Each combination's labels and settings, the dataset's own first. Analyses of fitted scores are left out."""
-    fitted = [name for name, score in dataset.scores.items() if isinstance(score, Fitted)]
+    dataset, fitted = study.dataset, _fitted_columns(study)
     spelt_out: dict[str, Any] = {"standard": [part for part in dataset.standard if part not in STANDARD]}
     for section in STANDARD:
-        spelt_out[section] = {}
-        for name, analysis in with_standard(section, getattr(dataset, section), dataset.standard, data).items():
-            if any(re.search(rf"\b{other}(\b|_)", analysis.model_dump_json()) for other in fitted):
-                fitted.append(name)
-            else:
-                spelt_out[section][name] = analysis
+        analyses = with_standard(section, getattr(dataset, section), dataset.standard, study.measured_evidence)
+        spelt_out[section] = _without_fitted(analyses, fitted)
     base = dataset.model_copy(update=spelt_out)
     problems = Problems()
     for path, values in dataset.alternatives.items():
@@ -84,10 +104,12 @@ def specifications(dataset: Dataset, data: Evidence) -> list[tuple[dict[str, str
 def _verdicts(table: pd.DataFrame) -> pd.DataFrame:
     """In words: what p or, without one, the interval says; and what the Bayes factor says."""
     p = table["p_adjusted"].fillna(table["p"])
-    clear = (p < ALPHA) | (p.isna() & (table["low"] * table["high"] > 0))
-    signed = table["statistic"].where(
-        table["statistic_name"].isin(["t", "z"]), table["effect_size"].fillna(table["estimate"])
-    )
+    null = table["null_value"].fillna(0)
+    clear = (p < ALPHA) | (p.isna() & ((table["low"] > null) | (table["high"] < null)))
+    # The direction is that of the statistic if it has one, or else of the effect size, or else of the estimate.
+    effect = table["effect_size"] - np.where(table["effect_size_kind"] == Kind.RATIO, 1, 0)
+    is_signed = table["statistic_kind"] == StatisticKind.SIGNED
+    signed = table["statistic"].where(is_signed, effect.fillna(table["estimate"] - null))
     conclusion = np.select(
         [table["status"] != OK, ~clear, signed.isna(), signed < 0],
         [table["status"], "not significant", "significant", "significant, negative"],
@@ -111,7 +133,7 @@ def run_specifications(study: Stages) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every result under each of its distinct specifications, and whether its conclusion holds throughout."""
     parts, problems = [], Problems()
     earlier: dict[str, Stages] = {}
-    for number, (labels, variant) in enumerate(specifications(study.dataset, study.measured_evidence)):
+    for number, (labels, variant) in enumerate(specifications(study)):
         with problems.gather(f"alternatives, with {labels}"):
             # Starting from a variant with the same thresholds saves estimating them again.
             thresholds = repr((trial_rules(variant), variant.task, variant.thresholds))
@@ -128,8 +150,20 @@ def run_specifications(study: Stages) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows = []
     for (name, term), own in table.groupby(["name", "term"], sort=False):
         main = own.iloc[0]
-        same = [int((own[column] == main[column]).sum()) for column in ("conclusion", "evidence")]
-        holds = under_all[name, term] and min(same) == len(own)
-        verdict = (main["conclusion"], main["evidence"], len(own), *same, holds)
-        rows.append((name, term, *verdict, own["estimate"].min(), own["estimate"].max()))
+        same_conclusion = int((own["conclusion"] == main["conclusion"]).sum())
+        same_evidence = int((own["evidence"] == main["evidence"]).sum())
+        rows.append(
+            {
+                "name": name,
+                "term": term,
+                "conclusion": main["conclusion"],
+                "evidence": main["evidence"],
+                "specifications": len(own),
+                "same_conclusion": same_conclusion,
+                "same_evidence": same_evidence,
+                "holds": under_all[name, term] and same_conclusion == same_evidence == len(own),
+                "lowest": own["estimate"].min(),
+                "highest": own["estimate"].max(),
+            }
+        )
     return table, pd.DataFrame(rows, columns=SUMMARY)

@@ -58,7 +58,7 @@ def of_role(cells: pd.DataFrame, name: str) -> pd.DataFrame:
         if found := find_column(name, cells[column].astype("category").cat.categories):
             return cells[cells[column] == found]
     known = [*cells["role"].dropna().unique(), *cells["condition"].unique()]
-    hint = " Say which condition was trained under `design.roles`." * (name == TRAINED)
+    hint = " Say which condition was trained under `design.roles`." if name == TRAINED else ""
     raise InputError(f'there is no role or condition "{name}". {suggest(name, dict.fromkeys(known))}{hint}')
 
 

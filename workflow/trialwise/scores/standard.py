@@ -30,14 +30,14 @@ class Role:
 
     @property
     def trained(self) -> "Role":
-        return Role(TRAINED, self.measure, self.is_main, is_transfer=False)
+        return Role(TRAINED, self.measure, is_main=self.is_main, is_transfer=False)
 
 
 def roles_in(sessions: pd.DataFrame) -> list[Role]:
     present = set(sessions["role"].dropna())
     names = sorted((n for n in sessions["role"].astype("category").cat.categories if n in present), key=TRAINED.__ne__)
     return [
-        Role(name, measure, index == 0, TRAINED in names and name != TRAINED)
+        Role(name, measure, is_main=index == 0, is_transfer=TRAINED in names and name != TRAINED)
         for index, measure in enumerate(sessions["measure"].unique())
         for name in names
     ]

@@ -12,6 +12,8 @@ from trialwise.scores.bounds import Bounded, table_of
 from trialwise.tables import kept, slug
 from trialwise.thresholds.pooled import Bound
 
+LEAST_MARGIN = 1e-6
+
 
 def _separates(y: np.ndarray, x: np.ndarray) -> bool:
     """Whether some weights put no answer on the wrong side and some on the right one, so that the likelihood rises for
@@ -21,7 +23,7 @@ def _separates(y: np.ndarray, x: np.ndarray) -> bool:
     if not x.size:
         return False
     margins = x * (2 * y - 1)[:, None]
-    return -linprog(-margins.sum(axis=0), A_ub=-margins, b_ub=np.zeros(len(y)), bounds=(-1, 1)).fun > 1e-6
+    return -linprog(-margins.sum(axis=0), A_ub=-margins, b_ub=np.zeros(len(y)), bounds=(-1, 1)).fun > LEAST_MARGIN
 
 
 def _fit(y: np.ndarray, x: np.ndarray, ridge: np.ndarray, link: str) -> tuple[np.ndarray, list[Bound | None]]:

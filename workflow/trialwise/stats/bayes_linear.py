@@ -13,6 +13,8 @@ from trialwise.stats.importance import weighted_points
 from trialwise.stats.quadrature import Floats, log_sum
 
 PARTICIPANT_SCALE = 1.0
+POINTS_POWER, POINTS_POWER_FOR_TWO = 13, 11
+"""The integral over the variances takes 2 to this power of points, or fewer if there are only two."""
 
 
 @dataclass(frozen=True)
@@ -72,5 +74,5 @@ def log_bf_linear(y: Floats, terms: Sequence[Term], random: Sequence[Floats] = (
         log_volume = log_root[:, :-1].sum(axis=1) + log_g[:, owner].sum(axis=1) / 2 + np.log(inflation) @ dimensions / 2
         return log_prior.sum(axis=1) - log_volume - (n - 1) * (log_root[:, -1] - np.log(n) / 2)
 
-    power = 11 if len(scales) < 3 else 13
+    power = POINTS_POWER_FOR_TWO if len(scales) <= 2 else POINTS_POWER
     return float(log_sum(weighted_points(log_density, 2 * np.log(scales), power)[1]))

@@ -1,4 +1,7 @@
-"""JZS Bayes factors for t tests (Rouder et al., 2009), with interval nulls (Morey & Rouder, 2011)."""
+"""JZS Bayes factors for t tests (Rouder et al., 2009), with interval nulls (Morey & Rouder, 2011).
+
+pingouin's has no interval null, and is not in logs, so it overflows.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -11,14 +14,14 @@ _GRID = np.linspace(-8, 6, 43)
 _OFFSETS, _LOG_STRETCH = 3 * np.sinh(_GRID / 3), np.log(np.cosh(_GRID / 3))
 
 
-def _log_moment(df: Floats, pull: Floats) -> Floats:
-    """log of the integral of w^df exp(-w^2 / 2 + pull w) over w > 0, up to a constant."""
-    larger = (np.abs(pull) + np.sqrt(pull**2 + 4 * (df + 1))) / 2
-    mode = np.where(pull > 0, larger, (df + 1) / larger)
+def _log_moment(df: Floats, tilt: Floats) -> Floats:
+    """log of the integral of w^df exp(-w^2 / 2 + tilt w) over w > 0, up to a constant."""
+    larger = (np.abs(tilt) + np.sqrt(tilt**2 + 4 * (df + 1))) / 2
+    mode = np.where(tilt > 0, larger, (df + 1) / larger)
     width = (mode**2 + df + 1) ** -0.5
     log_w = np.log(mode)[..., None] + width[..., None] * _OFFSETS
     w = np.exp(log_w)
-    return np.log(width) + log_sum((df + 1)[..., None] * log_w + w * (pull[..., None] - w / 2) + _LOG_STRETCH)
+    return np.log(width) + log_sum((df + 1)[..., None] * log_w + w * (tilt[..., None] - w / 2) + _LOG_STRETCH)
 
 
 def effect_evidence(
@@ -51,15 +54,15 @@ def effect_evidence(
     effect, log_weight = graded_mesh([0, low, high, peak], finest, 16 * error + abs(peak))
 
     shift = np.sqrt(size)[:, None] * effect
-    pull = shift * (ts / np.sqrt(df + ts**2))[:, None]
-    log_ratio = _log_moment(df[:, None], pull) - _log_moment(df[:, None], np.zeros((len(df), 1))) - shift**2 / 2
+    tilt = shift * (ts / np.sqrt(df + ts**2))[:, None]
+    log_ratio = _log_moment(df[:, None], tilt) - _log_moment(df[:, None], np.zeros((len(df), 1))) - shift**2 / 2
     log_likelihood = log_weight + log_ratio.sum(axis=0)
     allowed = side(alternative, effect, low, high)
 
     def log_bf(scale: float) -> float:
         joint = log_likelihood - np.log(np.pi * scale * (1 + (effect / scale) ** 2))
         below, above = np.arctan2(scale, -low) / np.pi, np.arctan2(scale, high) / np.pi
-        mass = below * (alternative != "greater") + above * (alternative != "less")
+        mass = {"two-sided": below + above, "greater": above, "less": below}[alternative]
         null = log_sum(joint[(effect > low) & (effect < high)]) - np.log(1 - below - above) if null_interval else 0
         return float(log_sum(joint[allowed]) - np.log(mass) - null)
 
@@ -81,10 +84,23 @@ def log_bf_t(
     alternative: str = "two-sided",
     null_interval: tuple[float, float] | None = None,
 ) -> float:
-    """log BF10 for a one-sample or paired t (`n2` left out) or Student's two-sample t.
+    """The JZS Bayes factor for a one-sample or paired t, or for Student's two-sample t.
 
-    The standardised effect has a Cauchy(0, `scale`) prior. With `null_interval`, H0 is that it lies inside the
-    interval, and H1 that it lies outside, on the side that `alternative` names.
+    Args:
+        t: the statistic.
+        n1: the sample size, or the first group's.
+        n2: the second group's size, if there is one.
+        scale: that of the Cauchy prior on the standardised effect.
+        alternative: `two-sided`, `greater` or `less`.
+        null_interval: with it, H0 is that the effect lies inside, and H1 that it lies outside, on the side that
+            `alternative` names.
+
+    Returns:
+        The natural log of BF10.
+
+    Example:
+        >>> log_bf_t(2.1, 24, 23, scale=0.707, alternative="greater") > 0
+        True
     """
     return effect_evidence([t], *_student([n1], [n2]), alternative, null_interval, scale)(scale)
 
@@ -97,6 +113,21 @@ def log_bf_shared_effect(
     scale: float,
     alternative: str = "two-sided",
 ) -> float:
-    """log BF10 for several studies that share one standardised effect (Rouder & Morey, 2011)."""
+    """The Bayes factor for several studies that share one standardised effect (Rouder & Morey, 2011).
+
+    Args:
+        t: each study's statistic.
+        n1: each study's sample size, or its first group's.
+        n2: the size of each study's second group, with None where it has one sample.
+        scale: that of the Cauchy prior on the standardised effect.
+        alternative: `two-sided`, `greater` or `less`.
+
+    Returns:
+        The natural log of BF10.
+
+    Example:
+        >>> log_bf_shared_effect([2.5, 3.1], [20, 24], scale=0.707) > 0
+        True
+    """
     sizes, dfs = _student(n1, [None] * len(t) if n2 is None else n2)
     return effect_evidence(t, sizes, dfs, alternative, None, scale)(scale)

@@ -19,6 +19,8 @@ from trialwise.stats.quadrature import Floats
 
 CHI2_95 = float(special.chdtri(1, 0.05))
 MAX_STEPS = 300
+LEAST_SD = 1e-12
+RANK_TOLERANCE = 1e-6
 SETTLED = 1e-4
 """A fit is over when a step would lower its deviance by less than this."""
 RIDGE = 1e-8
@@ -172,9 +174,9 @@ def latent_correlation(
     patterns. Latent variances are left unbounded, which keeps the likelihood-ratio test valid when one is truly zero.
     Raises LinAlgError where the data do not identify the model.
     """
-    if not (unit := np.nanstd(residuals)) > 1e-12:
+    if not (unit := np.nanstd(residuals)) > LEAST_SD:
         raise np.linalg.LinAlgError("participants do not differ")
-    if np.linalg.matrix_rank(loadings, tol=1e-6) < loadings.shape[1]:
+    if np.linalg.matrix_rank(loadings, tol=RANK_TOLERANCE) < loadings.shape[1]:
         raise np.linalg.LinAlgError("the sessions do not identify the latent model")
     cells = [(i, j) for i in range(loadings.shape[1]) for j in range(i + 1)]
     products = [np.outer(loadings[:, i], loadings[:, j]) for i, j in cells]
@@ -198,4 +200,4 @@ def latent_correlation(
     if one > 0 and other > 0:
         best = np.clip(shared / np.sqrt(one * other), -1, 1)
         r, low, high = _interval(_profile(full, own, free, positive), best, chi2)
-    return LatentCorrelation(r, low, high, chi2, float(special.chdtrc(1, chi2)), np.sign(shared))
+    return LatentCorrelation(r=r, low=low, high=high, chi2=chi2, p=float(special.chdtrc(1, chi2)), sign=np.sign(shared))

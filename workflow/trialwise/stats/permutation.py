@@ -5,6 +5,7 @@ import numpy as np
 from trialwise.stats.quadrature import Floats
 
 PERMUTATIONS = 4999
+TIE_TOLERANCE = 1e-9
 
 
 def permutation_p(samples: list[Floats], alternative: str, seed: int) -> float:
@@ -16,7 +17,7 @@ def permutation_p(samples: list[Floats], alternative: str, seed: int) -> float:
     variances = np.column_stack([group.var(axis=1, ddof=1) for group in groups]).clip(1e-12 * values.var()) / sizes
     centre = np.average(means, axis=1, weights=1 / variances, keepdims=True)
     statistic = ((means - centre) ** 2 / variances).sum(axis=1)
-    as_large = statistic >= statistic[0] * (1 - 1e-9)
+    as_large = statistic >= statistic[0] * (1 - TIE_TOLERANCE)
     if len(samples) > 2:
         return float(as_large.mean())
     first_is_higher = means[:, 0] > means[:, 1]

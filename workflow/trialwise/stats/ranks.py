@@ -1,7 +1,7 @@
 """Wilcoxon's rank tests, with Hodges and Lehmann's estimate and its interval.
 
 As in R's wilcox.test, p and the interval are exact for samples of under 50 with no ties or zeros. Otherwise they come
-from the normal approximation, corrected for ties and for continuity.
+from the normal approximation, corrected for ties and for continuity. SciPy gives p, but not the interval.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from trialwise.stats.quadrature import Floats
 
 EXACT_BELOW = 50
 TAIL = 0.025
+ROUNDING_ERROR = 1e-12
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def _rank_sum_counts(m: int, n: int) -> Floats:
 
 def _exact_cut(counts: Floats) -> int:
     """How many of the statistic's lowest values are significant."""
-    return int((counts.cumsum() / counts.sum() < TAIL - 1e-12).sum())
+    return int((counts.cumsum() / counts.sum() < TAIL - ROUNDING_ERROR).sum())
 
 
 def _normal_cut(most: int, variance: float) -> int:
@@ -61,9 +62,11 @@ def _tied(values: Floats) -> int:
     return int((sizes**3 - sizes).sum())
 
 
-def _estimate(shifts: Floats, cut: int) -> tuple[float, float, float]:
+def _ranked(shifts: Floats, cut: int, *, statistic: float, most: float, p: float, exact: bool) -> Ranked:
+    """The estimate is the median of the shifts, and the interval leaves out the most extreme at each end."""
     ordered = np.concatenate([[-np.inf], np.sort(shifts), [np.inf]])
-    return float(np.median(shifts)), ordered[cut], ordered[-1 - cut]
+    estimate, low, high = float(np.median(shifts)), ordered[cut], ordered[-1 - cut]
+    return Ranked(statistic=statistic, most=most, p=p, exact=exact, estimate=estimate, low=low, high=high)
 
 
 def signed_rank(values: Floats, alternative: str) -> Ranked:
@@ -78,7 +81,7 @@ def signed_rank(values: Floats, alternative: str) -> Ranked:
         cut = _exact_cut(_signed_rank_counts(n))
     else:
         cut = _normal_cut(len(averages), len(averages) * (2 * n + 1) / 12 - _tied(values) / 48)
-    return Ranked(ranks[nonzero > 0].sum(), ranks.sum(), p, exact, *_estimate(averages, cut))
+    return _ranked(averages, cut, statistic=ranks[nonzero > 0].sum(), most=ranks.sum(), p=p, exact=exact)
 
 
 def rank_sum(first: Floats, second: Floats, alternative: str) -> Ranked:
@@ -91,4 +94,4 @@ def rank_sum(first: Floats, second: Floats, alternative: str) -> Ranked:
         ties = (_tied(first) + _tied(second)) / ((m + n) * (m + n - 1))
         cut = _normal_cut(m * n, m * n / 12 * (m + n + 1 - ties))
     differences = np.subtract.outer(first, second).ravel()
-    return Ranked(test.statistic, m * n, test.pvalue, exact, *_estimate(differences, cut))
+    return _ranked(differences, cut, statistic=test.statistic, most=m * n, p=test.pvalue, exact=exact)

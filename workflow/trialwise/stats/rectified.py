@@ -16,6 +16,8 @@ from trialwise.stats.quadrature import Floats, log_sum
 
 BOUNDS = [(0, 1), (0, 1), (-6, 4)]
 MEDIAN_LENGTH = 0.5
+CONSTRAINT_SLACK = 1e-3
+"""How far, in log-likelihood, the optimiser may end outside the confidence region."""
 
 
 def _probability(point: Floats, x: Floats) -> Floats:
@@ -70,8 +72,12 @@ def fit_rectified(x: Floats, correct: Floats, trials: Floats) -> Rectified:
             ).x
             for value, sign in product(at / unit, (1, -1))
         ]
-        curves = _probability(np.array([point for point in edge if log_likelihood(point) > least - 1e-3]), at / unit)
+        curves = _probability(
+            np.array([point for point in edge if log_likelihood(point) > least - CONSTRAINT_SLACK]), at / unit
+        )
         return curves[0], curves.min(axis=0), curves.max(axis=0)
 
     chi2 = 2 * (-best.fun - log_likelihood(np.array([overall, overall, 0])))
-    return Rectified(best.x[0], best.x[1], unit * np.exp(best.x[2]), max(float(chi2), 0), log_bf, band)
+    base, top, log_length = best.x
+    length = unit * np.exp(log_length)
+    return Rectified(base=base, top=top, length=length, chi2=max(float(chi2), 0), log_bf=log_bf, band=band)

@@ -7,6 +7,8 @@ from scipy import special
 
 from trialwise.stats.quadrature import Floats
 
+SETTLED = 1e-10
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -26,7 +28,7 @@ def select_models(log_evidence: Floats) -> Selection:
         log_frequency = special.digamma(alpha) - special.digamma(alpha.sum())
         belongs = special.softmax(log_evidence + log_frequency, axis=1)
         alpha, before = 1 + belongs.sum(axis=0), alpha
-        if np.abs(alpha - before).max() < 1e-10:
+        if np.abs(alpha - before).max() < SETTLED:
             break
     # At convergence the free energy is this, since the terms in the expected log frequencies cancel.
     free_energy = (belongs * log_evidence + special.entr(belongs)).sum() + special.gammaln(count)

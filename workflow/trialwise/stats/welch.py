@@ -1,7 +1,8 @@
 """F tests between groups that do not assume equal variances.
 
 The tested coefficients are weighted sums of participants' scores, so their covariance V is a sum of one part V_j for
-each group, which is estimated from that group's own residuals.
+each group, which is estimated from that group's own residuals. SciPy, statsmodels and pingouin have Welch's test
+for one factor only, with no covariates or repeated measures.
 """
 
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from scipy import linalg, special
 
 from trialwise.stats.quadrature import Floats, log_sum
 
+LEAST_DF = 1e-6
+LEAST_VARIANCE_SHARE = 1e-12
 LOG_G = np.linspace(-25, 40, 651)
 """The points of a trapezoid rule over the log of the prior's variance."""
 
@@ -55,7 +58,7 @@ def welch_f(y: Floats, others: Floats, tested: Floats, groups: np.ndarray) -> We
     leverage = (design * solver.T).sum(axis=1)
     members = [groups == label for label in np.unique(groups)]
     dfs = np.array([(1 - leverage[rows]).sum() for rows in members])
-    if dfs.min() < 1e-6:
+    if dfs.min() < LEAST_DF:
         raise np.linalg.LinAlgError("a group has no residuals")
     spreads = [residuals[rows].T @ residuals[rows] / df for rows, df in zip(members, dfs, strict=True)]
     parts = np.array(
@@ -67,10 +70,11 @@ def welch_f(y: Floats, others: Floats, tested: Floats, groups: np.ndarray) -> We
 
     if y.shape[1] > 1:
         df_error = total**2 / ((parts**2).sum(axis=(1, 2)) / dfs).sum()
-        return WelchF(coefficients @ coefficients / total, total**2 / (covariance**2).sum(), df_error, size, covariance)
-    if linalg.eigvalsh(covariance)[0] < 1e-12 * total:
+        f, df = coefficients @ coefficients / total, total**2 / (covariance**2).sum()
+        return WelchF(f=f, df=df, df_error=df_error, size=size, covariance=covariance)
+    if linalg.eigvalsh(covariance)[0] < LEAST_VARIANCE_SHARE * total:
         raise np.linalg.LinAlgError("a coefficient has no variance")
     shares = np.linalg.solve(covariance, parts)
     a = ((np.einsum("jab,jba->j", shares, shares) + np.einsum("jaa->j", shares) ** 2) / dfs).sum() / 2
     f = coefficients @ np.linalg.solve(covariance, coefficients) / (count + 2 * a - 6 * a / (count + 2))
-    return WelchF(f, count, count * (count + 2) / (3 * a), size, covariance)
+    return WelchF(f=f, df=count, df_error=count * (count + 2) / (3 * a), size=size, covariance=covariance)

@@ -169,4 +169,9 @@ def measure_performance(
     facts = _facts(trials)
     table = pd.concat(sessions or [no_sessions], ignore_index=True)[CELL + SESSION_COLUMNS]
     runs = runs.loc[runs["value"].notna(), [*RUN, "value", "bound"]].astype({"bound": "str"})
-    return Performance(stairs, thresholds, table.merge(facts), runs.merge(facts.drop(columns="time")))
+    return Performance(
+        staircases=stairs,
+        thresholds=thresholds,
+        sessions=table.merge(facts),
+        runs=runs.merge(facts.drop(columns="time")),
+    )

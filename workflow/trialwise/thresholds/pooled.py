@@ -61,7 +61,8 @@ class _Answers:
         np.add.at(right, (row, column), trials["correct"].to_numpy(float))
         np.add.at(total, (row, column), 1)
         keys = grouped.agg(least=("tested", "min"), most=("tested", "max"), trials=("correct", "size"))
-        return cls(keys.reset_index(), np.bincount(column, trials["ease"]) / np.bincount(column), right, total - right)
+        ease = np.bincount(column, trials["ease"]) / np.bincount(column)
+        return cls(keys=keys.reset_index(), ease=ease, right=right, wrong=total - right)
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,7 @@ def _describe(keys: pd.DataFrame, placed: np.ndarray, scale: Scale) -> pd.DataFr
     peak, low, high = placed.T
     ceiling, floor = np.isinf(low) & np.isfinite(high), np.isfinite(low) & np.isinf(high)
     outside = ~((peak >= keys["least"]) & (peak <= keys["most"]))
-    harder, easier = (Bound.AT_MOST, Bound.AT_LEAST)[:: scale.sign]
+    harder, easier = (Bound.AT_MOST, Bound.AT_LEAST) if scale.sign > 0 else (Bound.AT_LEAST, Bound.AT_MOST)
     with np.errstate(divide="ignore"):  # an open end, in decibels
         ends = np.sort(scale.level_at(placed[:, 1:]), axis=1)
     return keys.assign(

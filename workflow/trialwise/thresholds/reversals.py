@@ -12,6 +12,7 @@ from trialwise.thresholds.track import off_track
 
 LEFT_OUT = 2
 MOST_MISMATCHES = 0.15
+GUESSING_ALPHA = 0.01
 
 
 def staircases(trials: pd.DataFrame, task: Task, last_reversals: int | None = None) -> pd.DataFrame:
@@ -68,8 +69,8 @@ def _guessing(runs: pd.DataFrame, task: Task) -> pd.Series:
     assert task.staircase
     counts = runs.assign(right=runs["accuracy"].fillna(0) * runs["trials"]).groupby(CELL)[["right", "trials"]]
     right, total = counts.transform("sum").round().astype(int).T.to_numpy()
-    at_chance = bdtrc(right - 1, total, task.chance) > 0.01
-    return pd.Series(at_chance & (bdtr(right, total, task.staircase.convergence) < 0.01), runs.index)
+    at_chance = bdtrc(right - 1, total, task.chance) > GUESSING_ALPHA
+    return pd.Series(at_chance & (bdtr(right, total, task.staircase.convergence) < GUESSING_ALPHA), runs.index)
 
 
 def has_mean(runs: pd.DataFrame) -> pd.Series:

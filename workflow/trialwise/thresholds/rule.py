@@ -10,6 +10,8 @@ from trialwise.config.task import Staircase
 from trialwise.tables import RUN
 
 TRIALS_TO_INFER_FROM = 4000
+LEAST_ACCURACY = 0.45
+"""Below this mean, `correct` is taken to mark errors."""
 
 
 def replay(runs: np.ndarray, correct: np.ndarray, rule: Staircase) -> tuple[np.ndarray, np.ndarray]:
@@ -32,17 +34,27 @@ def replay(runs: np.ndarray, correct: np.ndarray, rule: Staircase) -> tuple[np.n
         # Every answer moves it up to the first reversal, which opens the run's second stretch.
         stretch = new_stretch.cumsum()
         stretch -= np.maximum.accumulate(stretch * new_run)
-        streak = (streak - (stretch == 1)) * (stretch > 0)
+        streak = np.select([stretch == 0, stretch == 1], [0, streak - 1], streak)
     moving = streak % np.where(right, rule.down, rule.up) == 0
     rows, run, right = rows[moving], run[moving], right[moving]
     moves, reversals = np.zeros(len(runs), int), np.zeros(len(runs), bool)
-    moves[rows] = 1 - 2 * right
+    moves[rows] = np.where(right, -1, 1)
     reversals[rows[1:]] = (right[1:] != right[:-1]) & (run[1:] == run[:-1])
     return moves, reversals
 
 
-def _observed(trials: pd.DataFrame) -> tuple[pd.Series, pd.Series, pd.Series]:
-    """Each trial's run, the direction in which the level then moved, and which end of its range it is at."""
+@dataclass(frozen=True, kw_only=True)
+class _Track:
+    """What the level did after each trial."""
+
+    runs: np.ndarray
+    moved: pd.Series
+    """The direction in which it then moved."""
+    end: pd.Series
+    """1 at the top of its range, -1 at the bottom, and otherwise 0."""
+
+
+def _observed(trials: pd.DataFrame) -> _Track:
     runs = trials.groupby(RUN).ngroup()
     level = trials["level"].groupby(runs)
     at_bottom, at_top = (trials["level"] == level.transform(end) for end in ("min", "max"))
@@ -50,25 +62,25 @@ def _observed(trials: pd.DataFrame) -> tuple[pd.Series, pd.Series, pd.Series]:
     stuck = at_bottom & at_top
     at_bottom &= ~stuck | (trials["level"] == trials["level"].min())
     at_top &= ~stuck | (trials["level"] == trials["level"].max())
-    return runs, np.sign(-level.diff(-1)), at_top.astype(int) - at_bottom.astype(int)
+    return _Track(runs=runs.to_numpy(), moved=np.sign(-level.diff(-1)), end=at_top.astype(int) - at_bottom.astype(int))
 
 
-def _breaks(moves: np.ndarray, moved: pd.Series, end: pd.Series) -> pd.Series:
-    return moved.notna() & (moved != moves) & ~((moved == 0) & (end == moves))
+def _breaks(moves: np.ndarray, track: _Track) -> pd.Series:
+    return track.moved.notna() & (track.moved != moves) & ~((track.moved == 0) & (track.end == moves))
 
 
 def mismatch(trials: pd.DataFrame, rule: Staircase, harder: str) -> pd.Series:
     """The trials after which the level did not do what the rule says, short of being at a limit."""
-    runs, moved, end = _observed(trials)
-    moves, _ = replay(runs.to_numpy(), trials["correct"].to_numpy(), rule)
-    return _breaks(moves if harder == "lower" else -moves, moved, end)
+    track = _observed(trials)
+    moves, _ = replay(track.runs, trials["correct"].to_numpy(), rule)
+    return _breaks(moves if harder == "lower" else -moves, track)
 
 
 def held_at_limit(trials: pd.DataFrame, rule: Staircase, harder: str) -> pd.Series:
     """The trials after which the rule asked for a level beyond the run's limit."""
-    runs, moved, end = _observed(trials)
-    moves, _ = replay(runs.to_numpy(), trials["correct"].to_numpy(), rule)
-    return (moved == 0) & (moves != 0) & (end == (moves if harder == "lower" else -moves))
+    track = _observed(trials)
+    moves, _ = replay(track.runs, trials["correct"].to_numpy(), rule)
+    return (track.moved == 0) & (moves != 0) & (track.end == (moves if harder == "lower" else -moves))
 
 
 @dataclass(frozen=True)
@@ -83,19 +95,20 @@ class Inferred:
 def best_rule(trials: pd.DataFrame) -> Inferred:
     """The n-down-m-up rule that best explains the levels; of equally good ones, the simplest."""
     trials = trials.head(TRIALS_TO_INFER_FROM)
-    runs, moved, end = _observed(trials)
+    track = _observed(trials)
     correct = trials["correct"].to_numpy()
     # A rule on errors is its own mirror image on correct answers, so accuracy decides which of the two is meant.
-    flipped = bool(np.nanmean(correct) < 0.45)
+    flipped = bool(np.nanmean(correct) < LEAST_ACCURACY)
     no_answer = ["wrong", "ignored"] if np.isnan(correct).any() else ["wrong"]
     candidates = []
     for quick, unanswered, up, down in product((False, True), no_answer, range(1, 4), range(1, 7)):
         rule = Staircase.model_validate({"down": down, "up": up, "quick_start": quick, "no_answer": unanswered})
         reverse = flipped and down >= up
         if down >= up or not flipped:
-            moves, _ = replay(runs.to_numpy(), 1 - correct if reverse else correct, rule)
+            moves, _ = replay(track.runs, 1 - correct if reverse else correct, rule)
             for harder, sign in (("lower", 1), ("higher", -1)):
-                candidates.append(Inferred(rule, harder, reverse, _breaks(sign * moves, moved, end).mean()))
+                broken = _breaks(sign * moves, track).mean()
+                candidates.append(Inferred(staircase=rule, harder=harder, reversed=reverse, mismatch=broken))
     return min(candidates, key=lambda candidate: candidate.mismatch)
 
 

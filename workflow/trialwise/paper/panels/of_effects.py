@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from trialwise.config import figures as settings
+from trialwise.inference.kinds import Kind
 from trialwise.paper.panels.panel import NothingToShow, Plot, pick, words
 from trialwise.paper.results import Results
 from trialwise.tables import OK
@@ -54,18 +55,35 @@ def _of_model(fit: str, scale: str | None, results: Results) -> Plot:
     return _rows(plot, rows.assign(text=rows.apply(_in_words, axis=1).mask(is_drawn, "")))
 
 
+def _effects(table: pd.DataFrame) -> pd.DataFrame:
+    """The results that have an effect size with an interval, as its `estimate`. A correlation is its own."""
+    is_r = table["estimate_kind"].isin([Kind.CORRELATION, Kind.CORRELATION_DIFFERENCE])
+    effects = table.assign(
+        estimate=table["estimate"].where(is_r, table["effect_size"]),
+        low=table["low"].where(is_r, table["effect_size_low"]),
+        high=table["high"].where(is_r, table["effect_size_high"]),
+        unit=table["effect_size_label"].mask(is_r, "r"),
+    )
+    return effects[is_r | table["effect_size_low"].notna()]
+
+
 def _of_analyses(analyses: list[str], results: Results) -> Plot:
     table = results.analyses
-    names = [pick("analysis", name, table["name"]) for name in analyses]
-    table = table.set_index("name").loc[names].reset_index() if names else table[table["effect_size_name"] == "d"]
-    is_r = table["quantity"].str.startswith("r(")
-    rows = table[is_r | table["effect_size_low"].notna()].copy()
-    for ours, theirs in {"estimate": "effect_size", "low": "effect_size_low", "high": "effect_size_high"}.items():
-        rows[ours] = rows[ours].where(is_r, rows[theirs])
-    kinds = rows["effect_size_name"].mask(is_r, "r").replace("d", "Cohen's d").unique()
-    pick("standardised effect", None, kinds)
-    plot = Plot(" or ".join(kinds), caption="Standardised effects with 95% confidence intervals.")
-    return _rows(plot, rows.assign(text=""))
+    if analyses:
+        names = [pick("analysis", name, table["name"]) for name in analyses]
+        table = table.set_index("name").loc[names].reset_index()
+    else:
+        table = table[table["effect_size_kind"].isin([Kind.STANDARDISED, Kind.RATIO])]
+    rows = _effects(table)
+    pick("standardised effect", None, rows["unit"].unique())
+    is_ratio = rows["effect_size_kind"] == Kind.RATIO
+    if is_ratio.all():
+        plot = Plot(" or ".join(rows["unit"].unique()), xscale="log", caption="Ratios with 95% confidence intervals.")
+        return _rows(plot, rows.assign(text=""))
+    # Ratios cannot share an axis with differences, so beside those they are written out.
+    units = " or ".join(rows["unit"][~is_ratio].unique())
+    plot = Plot(units, caption="Standardised effects with 95% confidence intervals.")
+    return _rows(plot, rows.assign(text=rows.apply(_in_words, axis=1).where(is_ratio, "")))
 
 
 def forest(panel: settings.Forest, results: Results) -> Plot:

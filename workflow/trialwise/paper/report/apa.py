@@ -1,14 +1,21 @@
 """Results as APA-style strings, sentences and tables."""
 
-from typing import Any
+import re
 
 import numpy as np
 import pandas as pd
 
+from trialwise.inference.kinds import WITHIN_ONE, Kind, StatisticKind
+from trialwise.inference.result import ALPHA
+from trialwise.inference.table import Row
 from trialwise.paper.report.text import Rich, Table, join, rich
 from trialwise.tables import OK
 
-ALPHA = 0.05
+SMALLEST_PLAIN, LARGEST_PLAIN = 1e-4, 1e6
+"""Numbers outside this range are written with a power of ten."""
+STRENGTHS = {100: "extreme", 30: "very strong", 10: "strong", 3: "moderate"}
+"""What a Bayes factor above each value is called (Lee & Wagenmakers, 2013)."""
+FIELDS = ["n", "estimate", "ci", "statistic", "p", "effect", "bf", "apa"]
 SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 
@@ -21,10 +28,11 @@ def number(value: float, digits: int = 3) -> str:
     """To some significant digits, with a real minus sign."""
     if pd.isna(value):
         return ""
-    sign, size = "−" * bool(value < 0), abs(float(f"{value:.{digits}g}"))
+    sign = "−" if value < 0 else ""
+    size = abs(float(f"{value:.{digits}g}"))
     if size == 0 or np.isinf(size):
         return "0" if size == 0 else f"{sign}∞"
-    if not 1e-4 <= size < 1e6:
+    if not SMALLEST_PLAIN <= size < LARGEST_PLAIN:
         return sign + _power_of_ten(np.log10(size), digits)
     return f"{sign}{abs(value):,.{max(digits - 1 - int(np.floor(np.log10(size))), 0)}f}"
 
@@ -34,104 +42,113 @@ def decimals(value: float, places: int = 2, bounded: bool = False) -> str:
     if not np.isfinite(value):
         return number(value)
     text = f"{value:z.{places}f}".replace("-", "−")
-    return text.replace("0.", ".", 1) if bounded else text
+    return re.sub(r"^(−?)0\.", r"\1.", text) if bounded else text
 
 
 def p_value(p: float) -> str:
     """With its sign, and with enough places to show which side of .05 it is on."""
     if pd.isna(p):
         return ""
+    if p < 0.001:
+        return "< .001"
+    if p > 0.999:
+        return "> .999"
     places = 4 if round(p, 3) == ALPHA != p else 3
-    return "< .001" if p < 0.001 else "> .999" if p > 0.999 else f"= {decimals(p, places, bounded=True)}"
+    return f"= {decimals(p, places, bounded=True)}"
 
 
 def bayes_factor(log10_bf: float) -> str:
     if pd.isna(log10_bf):
         return ""
-    return number(10**log10_bf) if -4 <= log10_bf < 6 else _power_of_ten(log10_bf, 3)
+    if np.log10(SMALLEST_PLAIN) <= log10_bf < np.log10(LARGEST_PLAIN):
+        return number(10**log10_bf)
+    return _power_of_ten(log10_bf, 3)
 
 
-def evidence(log10_bf: float) -> str:
-    """The labels of Lee and Wagenmakers (2013)."""
-    strength = ["anecdotal", "moderate", "strong", "very strong", "extreme"][
-        np.searchsorted(np.log10([3, 10, 30, 100]), abs(log10_bf))
-    ]
-    return (
-        "inconclusive evidence"
-        if strength == "anecdotal"
-        else f"{strength} evidence {'for' if log10_bf > 0 else 'against'} an effect"
-    )
+def evidence(log10_bf: float, hypothesis: str = "an effect") -> str:
+    side = "for" if log10_bf > 0 else "against"
+    for least, strength in STRENGTHS.items():
+        if abs(log10_bf) > np.log10(least):
+            return f"{strength} evidence {side} {hypothesis}"
+    return "inconclusive evidence"
 
 
-def _is_bounded(row: Any) -> bool:
-    return row.quantity.startswith("partial η²") or (row.quantity.startswith("r(") and ") - r(" not in row.quantity)
+def _estimate(row: Row, value: float) -> str:
+    return decimals(value, bounded=True) if row.estimate_kind in WITHIN_ONE else number(value)
 
 
-def _estimate(row: Any, value: float) -> str:
-    return decimals(value, bounded=True) if _is_bounded(row) else number(value)
+def _interval(row: Row) -> str:
+    return f"[{_estimate(row, row.low)}, {_estimate(row, row.high)}]" if pd.notna(row.low) else ""
 
 
-def fields(row: Any) -> dict[str, Rich]:
+def _statistic(row: Row) -> Rich:
+    degrees = [f"{df:.0f}" if df == round(df) else f"{df:.2f}" for df in (row.df, row.df_error) if pd.notna(df)]
+    in_brackets = f"({', '.join(degrees)})" if degrees else ""
+    value = f"{row.statistic:g}" if row.statistic_kind == StatisticKind.COUNT else decimals(row.statistic)
+    return rich("{}{} = {}", rich(row.statistic_symbol), in_brackets, value)
+
+
+def _p(row: Row) -> Rich:
+    sides = " (one-sided)" if row.alternative in ("greater", "less") else ""
+    if pd.notna(row.p_adjusted):
+        return rich("*p*~adj~ {}{}", p_value(row.p_adjusted), sides)
+    return rich("*p* {}{}", p_value(row.p), sides)
+
+
+def _effect_size(row: Row) -> Rich:
+    if row.effect_size_kind in (Kind.RATIO, Kind.PLAIN):
+        value = number(row.effect_size)
+    else:
+        value = decimals(row.effect_size, bounded=row.effect_size_kind in WITHIN_ONE)
+    return rich("{} = {}", rich(row.effect_size_symbol), value)
+
+
+def fields(row: Row) -> dict[str, Rich]:
     """A result's parts, each ready to stand in a sentence."""
-    degrees = ", ".join(
-        f"{df:.0f}" if df == round(df) else f"{df:.2f}" for df in (row.df, row.df_error) if pd.notna(df)
-    )
-    symbol = rich("χ²") if row.statistic_name == "χ²" else rich(f"*{row.statistic_name}*")
-    size = {"d": "*d*", "partial η²": "η²~p~", "rank-biserial r": "*r*~rb~"}.get(row.effect_size_name, "")
-    value = f"{row.statistic:g}" if row.statistic_name in ("U", "V") else decimals(row.statistic)
-    adjusted = pd.notna(row.p_adjusted)
-    parts = {
-        "n": (row.n, rich("{}", row.n)),
-        "estimate": (row.estimate, rich("{}", _estimate(row, row.estimate))),
-        "ci": (row.low, rich("95% CI [{}, {}]", _estimate(row, row.low), _estimate(row, row.high))),
-        "statistic": (row.statistic, rich("{}{} = {}", symbol, f"({degrees})" * bool(degrees), value)),
-        "p": (
-            row.p,
-            rich(
-                "*p*" + "~adj~" * adjusted + " {}" + " (one-sided)" * (row.alternative in ("greater", "less")),
-                p_value(row.p_adjusted if adjusted else row.p),
-            ),
-        ),
-        "effect": (
-            row.effect_size,
-            rich(size + " = {}", decimals(row.effect_size, bounded=row.effect_size_name != "d")),
-        ),
-        "bf": (row.log10_bf10, rich("BF~10~ = {}", bayes_factor(row.log10_bf10))),
-    }
     if row.status != OK:
-        return dict.fromkeys([*parts, "apa"], rich("[{}]", row.status.replace("_", " ")))
-    found = {name: text for name, (present, text) in parts.items() if pd.notna(present)}
-    lead = (
-        [rich("*r* = {}", found["estimate"]), found["ci"]]
-        if row.quantity.startswith("r(") and _is_bounded(row) and "estimate" in found
-        else []
-    )
-    tested = [found[name] for name in ("statistic", "p", "effect", "bf") if name in found]
-    return found | {"apa": join(lead + tested or [found["estimate"], found["ci"]], ", ")}
+        return dict.fromkeys(FIELDS, rich("[{}]", row.status.replace("_", " ")))
+    found = {}
+    if pd.notna(row.n):
+        found["n"] = rich("{}", row.n)
+    if pd.notna(row.estimate):
+        found["estimate"] = rich("{}", _estimate(row, row.estimate))
+    if pd.notna(row.low):
+        found["ci"] = rich("95% CI {}", _interval(row))
+    if pd.notna(row.statistic):
+        found["statistic"] = _statistic(row)
+    if pd.notna(row.p):
+        found["p"] = _p(row)
+    if pd.notna(row.effect_size):
+        found["effect"] = _effect_size(row)
+    if pd.notna(row.log10_bf10):
+        found["bf"] = rich("BF~10~ = {}", bayes_factor(row.log10_bf10))
+
+    parts = [found[name] for name in ("statistic", "p", "effect", "bf") if name in found]
+    if row.estimate_kind == Kind.CORRELATION and "estimate" in found:
+        parts = [rich("*r* = {}", found["estimate"]), found.get("ci", Rich()), *parts]
+    if not parts:
+        parts = [found[name] for name in ("estimate", "ci") if name in found]
+    return found | {"apa": join(parts, ", ")}
 
 
-def title(row: Any) -> str:
-    return row.name.replace("_", " ") + f" ({row.term})" * bool(row.term)
+def title(row: Row) -> str:
+    name = row.name.replace("_", " ")
+    return f"{name} ({row.term})" if row.term else name
 
 
-def sentence(row: Any) -> Rich:
+def sentence(row: Row) -> Rich:
     """A result in plain words, with its statistics."""
-    parts, p = fields(row), row.p_adjusted if pd.notna(row.p_adjusted) else row.p
-    verdicts = ["significant" if p < ALPHA else "not significant"] * pd.notna(p)
-    verdicts += (
-        [
-            evidence(row.log10_bf10).replace(
-                "an effect", "more than a negligible effect" if row.h0.startswith("δ between") else "an effect"
-            )
-        ]
-        if pd.notna(row.log10_bf10)
-        else []
-    )
-    estimate = (
-        rich("{} was {}, {}", row.quantity, parts["estimate"], parts["ci"])
-        if "estimate" in parts
-        else rich("{} has no estimate", row.quantity)
-    )
+    parts, verdicts = fields(row), []
+    p = row.p_adjusted if pd.notna(row.p_adjusted) else row.p
+    if pd.notna(p):
+        verdicts.append("significant" if p < ALPHA else "not significant")
+    if pd.notna(row.log10_bf10):
+        hypothesis = "more than a negligible effect" if row.has_interval_null else "an effect"
+        verdicts.append(evidence(row.log10_bf10, hypothesis))
+    if "estimate" in parts:
+        estimate = rich("{} was {}", row.quantity, join([parts["estimate"], parts.get("ci", Rich())], ", "))
+    else:
+        estimate = rich("{} has no estimate", row.quantity)
     tested = join([parts[name] for name in ("statistic", "p", "bf") if name in parts], ", ")
     verdict = rich(" This is {} ({}).", ", with ".join(verdicts), tested) if verdicts else ""
     return rich("{}{}: {} (*n* = {}).{}", title(row)[0].upper(), title(row)[1:], estimate, row.n, verdict)
@@ -142,10 +159,9 @@ def results_table(caption: str, table: pd.DataFrame) -> Table:
     for row in table.itertuples():
         parts = fields(row)
         if row.status == OK:
-            estimate = join([parts.get("estimate", ""), str(parts.get("ci", "")).removeprefix("95% CI ")])
             cells = [
-                parts["n"],
-                estimate,
+                parts.get("n", ""),
+                join([parts.get("estimate", ""), _interval(row)]),
                 parts.get("statistic", ""),
                 parts.get("p", ""),
                 parts.get("effect", ""),
@@ -155,4 +171,4 @@ def results_table(caption: str, table: pd.DataFrame) -> Table:
             cells = ["", parts["apa"], "", "", "", ""]
         rows.append([rich("{}", cell) for cell in (title(row), *cells)])
     header = ["Analysis", "*n*", "Estimate [95% CI]", "Statistic", "*p*", "Effect size", "BF~10~"]
-    return Table(caption, list(map(rich, header)), rows, [0.21, 0.05, 0.21, 0.17, 0.12, 0.12, 0.12])
+    return Table(caption, header=list(map(rich, header)), rows=rows, widths=[0.21, 0.05, 0.21, 0.17, 0.12, 0.12, 0.12])

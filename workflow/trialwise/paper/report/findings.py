@@ -3,6 +3,8 @@
 import pandas as pd
 
 from trialwise.config.task import Reversals
+from trialwise.inference.result import ALPHA
+from trialwise.inference.table import items
 from trialwise.paper.report import apa
 from trialwise.paper.report.model_results import model_attention, model_findings
 from trialwise.paper.report.text import Rich, join, rich
@@ -12,16 +14,20 @@ from trialwise.thresholds.reversals import has_mean
 
 LOW_RELIABILITY = 0.5
 MOST_FINDINGS = 40
+MOST_NAMED = 8
+"""How many participants a note lists."""
+MOST_UNIDENTIFIED = 0.25
+"""The share of participants for whom a parameter may be unidentified without a note."""
 
 
 def findings(results: Results) -> list[Rich]:
     table = results.analyses
-    table = table[(table["status"] == OK) & ~table["analysis"].str.startswith("post-hoc")]
+    table = table[(table["status"] == OK) & ~table["is_post_hoc"]]
     sentences = [apa.sentence(row) for row in table.head(MOST_FINDINGS).itertuples()]
     if len(table) > MOST_FINDINGS:
         sentences.append(rich("The tables below hold {} more.", len(table) - MOST_FINDINGS))
     for name, model in results.dataset.learning.items():
-        if not model.lenient:
+        if not model.is_derived:
             sentences += model_findings(name, results.fit(name))
         if model.compare_with and (comparison := results.comparison(name))["preferred"].any():
             best = comparison["model"][comparison["preferred"]].iloc[0]
@@ -60,8 +66,8 @@ def _statuses(table: pd.DataFrame, what: str, consequence: str, rows: pd.Series 
             len(table),
             what,
             status,
-            ", ".join(map(str, own.unique()[:8])),
-            ", ..." * (own.nunique() > 8),
+            ", ".join(map(str, own.unique()[:MOST_NAMED])),
+            ", ..." if own.nunique() > MOST_NAMED else "",
             consequence,
         )
         for status, own in faults
@@ -90,13 +96,11 @@ def _of_analyses(table: pd.DataFrame) -> list[Rich]:
     for count, own in table[(table["status"] == OK) & (table["bounds"] > 0)].groupby("bounds"):
         names = join(list(own["name"].unique()), ", ")
         notes.append(rich("Values that are only bounds enter {} ({} in each).", names, count))
-    for note, own in table[table["note"].str.contains("biases r|redundant")].groupby("note"):
+    for note, own in table[table["caveats"] != ""].groupby("note"):
         notes.append(rich("{}: {}", join(list(own["name"].unique()), ", "), note))
     if "p_everyone" in table:
         flips = table[
-            table["p"].notna()
-            & table["p_everyone"].notna()
-            & ((table["p"] < apa.ALPHA) != (table["p_everyone"] < apa.ALPHA))
+            table["p"].notna() & table["p_everyone"].notna() & ((table["p"] < ALPHA) != (table["p_everyone"] < ALPHA))
         ]
         notes += [
             rich(
@@ -145,11 +149,7 @@ def attention(results: Results) -> list[Rich]:
     notes += _of_performance(results)
     notes += _of_analyses(results.analyses)
     reliability = results.reliability
-    used = (
-        reliability["score"]
-        .map(lambda score: results.analyses["quantity"].str.contains(rf"\b{score}\b").any())
-        .astype(bool)
-    )
+    used = reliability["score"].isin(items(results.analyses["scores"]))
     if len(poor := reliability[used & (reliability["reliability"] < LOW_RELIABILITY)]):
         listed = join(
             [f"{row.score} ({apa.decimals(row.reliability, bounded=True)})" for row in poor.itertuples()], ", "
@@ -177,7 +177,7 @@ def attention(results: Results) -> list[Rich]:
                 parameter,
                 share,
             )
-            for parameter, share in vague[vague > 0.25].items()
+            for parameter, share in vague[vague > MOST_UNIDENTIFIED].items()
         ]
     if "blockwise" in dataset.standard and (about := results.blockwise.about).status != OK:
         notes.append(rich("The block-wise model has no estimates. {}", about.note))

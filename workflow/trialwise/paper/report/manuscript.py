@@ -21,13 +21,15 @@ MACRO = r"""\providecommand{\result}[1]{\ifcsname trialwise:\detokenize{#1}\endc
 
 
 def effects_by_model(results: Results) -> dict[str, pd.DataFrame]:
-    models = {name: results.fit(name).effects for name, model in results.dataset.learning.items() if not model.lenient}
+    models = {
+        name: results.fit(name).effects for name, model in results.dataset.learning.items() if not model.is_derived
+    }
     models |= {"blockwise": results.blockwise.effects} if "blockwise" in results.dataset.standard else {}
     return {name: effects for name, effects in models.items() if len(effects)}
 
 
 def tables(results: Results) -> dict[str, Table]:
-    label = " Simulated data." * results.dataset.simulated
+    label = " Simulated data." if results.dataset.simulated else ""
     found = {
         "tests": apa.results_table(f"Tests.{label}", results.tests),
         "correlations": apa.results_table(f"Correlations.{label}", results.correlations),
@@ -92,7 +94,9 @@ def manuscript_files(results: Results, captions: dict[str, str], version: str) -
         for part in path:
             level = level.setdefault(part, {})
         level[key] = formats.inline_markdown(text)  # type: ignore[assignment]
-    label = "Simulated data. " * results.dataset.simulated + "Written by trialwise: do not edit.\n"
+    label = "Written by trialwise: do not edit.\n"
+    if results.dataset.simulated:
+        label = f"Simulated data. {label}"
     macros = (
         f"\\expandafter\\def\\csname trialwise:{name}\\endcsname{{{formats.inline_latex(text)}}}\n"
         for name, text in quotable.items()

@@ -5,7 +5,7 @@ import pandas as pd
 from trialwise.config import exclusion as rules
 from trialwise.config import scores as scoring
 from trialwise.config.task import PsychometricFit, Reversals, Task, ThresholdMethod
-from trialwise.inference.bounded import Treatment
+from trialwise.inference.kinds import Treatment
 from trialwise.paper.report.model_methods import learning_model, listed, observer_models, plain, simulations
 from trialwise.paper.report.statistics_methods import exclusion_rule, statistics
 from trialwise.paper.report.text import Block, Heading, Rich, join, rich
@@ -38,7 +38,9 @@ TREATMENTS = {
         "In {}, means were the maximum-likelihood means of a censored normal distribution, and the analysis was run on"
         " their jackknife pseudo-values."
     ),
-    Treatment.TIED: "In {}, a bound tied with every value that it could not be ordered against (Gehan's scores).",
+    Treatment.TIED: (
+        "In {}, a bound tied with every value that it could not be ordered against, by Gehan's scores [@gehan1965]."
+    ),
     Treatment.EXPECTED: "In {}, each bound was replaced by its expected value under a censored normal distribution.",
 }
 
@@ -200,10 +202,8 @@ def _score(score: scoring.Score) -> Rich:
             return rich("{}", score.of)
         case scoring.Summary() | scoring.Relation():
             against = f" against {score.against}" if isinstance(score, scoring.Relation) else ""
-            where, by = (
-                f" where {score.where}" * bool(score.where),
-                f", for each {' and '.join(score.by)}" * bool(score.by),
-            )
+            where = f" where {score.where}" if score.where else ""
+            by = f", for each {' and '.join(score.by)}" if score.by else ""
             return rich("the {} of {}{}{}{}", plain(score.measure), score.of or "trials", against, where, by)
         case scoring.Weights():
             predictors = [*score.predictors, *(f"the previous {name}" for name in score.previous)]
@@ -212,7 +212,7 @@ def _score(score: scoring.Score) -> Rich:
                 score.link,
                 score.of,
                 listed(predictors),
-                f" (L2 penalty {score.l2:g})" * bool(score.l2),
+                f" (L2 penalty {score.l2:g})" if score.l2 else "",
             )
         case scoring.Consistency():
             return rich("the correlation, within each participant, of {} with {}", score.of, score.against)
@@ -274,8 +274,8 @@ def _separation(name: str, scores: pd.DataFrame) -> Rich:
     if not (count := limits.notna().any(axis=1).sum()):
         return Rich()
     return rich(
-        "The predictors separated the answers of {} perfectly. Their weights were Firth's penalised estimates, and"
-        " counted as bounds where the maximum-likelihood weight was infinite.",
+        "The predictors separated the answers of {} perfectly. Their weights were Firth's penalised estimates"
+        " [@firth1993], and counted as bounds where the maximum-likelihood weight was infinite.",
         _counted(count, "participant"),
     )
 
@@ -305,7 +305,7 @@ def methods(results: Results, version: str) -> list[Block]:
     models = [
         learning_model(name, results.fit(name).about, results.comparison(name) if model.compare_with else None)
         for name, model in dataset.learning.items()
-        if not model.lenient
+        if not model.is_derived
     ]
     if "blockwise" in dataset.standard and (about := results.blockwise.about).status == OK and about.blockwise:
         models.append(

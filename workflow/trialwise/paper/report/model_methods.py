@@ -4,18 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from trialwise.models.results import About, Description
+from trialwise.models.results import About, Description, Sampling
 from trialwise.paper.report.apa import number
 from trialwise.paper.report.text import Rich, join, rich
 from trialwise.paper.results import Results
-
-LINKS = {
-    "psychometric": "Each answer followed a {} psychometric function of the level",
-    "choice": "Each choice followed a {} function of the signed level, with a bias",
-    "accuracy": "Each answer was correct with some probability{}",
-    "detection": "Each answer followed equal-variance signal detection theory{}",
-    "diffusion": "Answers and response times followed a drift-diffusion process with uniform contaminants{}",
-}
 
 
 def plain(name: str) -> str:
@@ -42,11 +34,56 @@ def _design(model: Description) -> list[Rich]:
     return sentences
 
 
+def _hierarchy(model: Description) -> list[Rich]:
+    """The formulas, how participants vary, and the priors."""
+    formulas: dict[str, list[str]] = {}
+    priors = []
+    for parameter, own in model.parameters.items():
+        formulas.setdefault(own.formula, []).append(parameter)
+        widths = ", ".join(number(width, 2) for width in (own.spread, own.effects, own.sd))
+        priors.append(f"{parameter} {number(own.median)} ({own.scale}; {widths})")
+    each = [rich("{} for {}", formula, listed(names)) for formula, names in formulas.items()]
+    sentences = [rich("The formulas were {}.", join(each, "; "))]
+    if model.varies_in_learning:
+        change = "learning" if model.is_learning else "change"
+        sentences.append(rich("Participants varied in start and in {}, whose SD took the prior given for end.", change))
+    if model.groups_vary:
+        sentences.append(rich("These SDs could differ between groups."))
+    if model.correlated:
+        sentences.append(rich("Participants' {} were correlated, with an LKJ(2) prior.", listed(model.correlated)))
+    sentences.append(
+        rich(
+            "Priors were normal, with these medians (and their scale; the SD of the population value and of effects,"
+            " and the scale of the half-normal prior on random effects' SDs): {}.",
+            "; ".join(priors),
+        )
+    )
+    return sentences
+
+
+def _sampling(sampling: Sampling) -> list[Rich]:
+    sentences = [
+        rich(
+            "We ran {} chains of the No-U-Turn sampler [@hoffman2014] for {} warm-up and {} kept iterations; the"
+            " largest R-hat was {:.3f} and the lowest bulk effective sample size {:.0f}, with {} divergences.",
+            sampling.sampler.chains,
+            sampling.sampler.warmup,
+            sampling.sampler.draws,
+            sampling.r_hat,
+            sampling.ess_bulk,
+            sampling.divergences,
+        )
+    ]
+    if sampling.likelihood_error:
+        template = "The likelihood was interpolated, and checked against the exact one (error SD {:.2f} log units)."
+        sentences.append(rich(template, sampling.likelihood_error))
+    return [*sentences, rich("Bayes factors are Savage-Dickey ratios, and those above 1,000 are given as that bound.")]
+
+
 def learning_model(name: str, about: About, rivals: pd.DataFrame | None) -> Rich:
     model, sampling = about.model, about.sampling
     if model is None:
         return rich("Model {} was not fitted. {}", name, about.note)
-    link = LINKS.get(model.link, f"Each response had a {model.link} distribution{{}}")
     time = "trials" if model.time == "time" else model.time
     end = "the asymptote" if model.end_at == "asymptote" else f"the value at {number(float(model.end_at), 4)} {time}"
     sentences = [
@@ -57,20 +94,18 @@ def learning_model(name: str, about: About, rivals: pd.DataFrame | None) -> Rich
             model.participants,
         ),
         rich(
-            link + ", and its {} followed the {} curve over {}; *end* is {}.",
-            plain(model.function or ""),
+            "{}, and its {} followed the {} curve over {}; *end* is {}.",
+            model.wording.sentence,
             listed(map(plain, model.changes)),
-            plain(model.curve),
+            model.curve_label,
             time,
             end,
         ),
         *_design(model),
-        (
-            rich("Fixed values were {}.", listed(f"{key} = {number(value)}" for key, value in model.fixed.items()))
-            if model.fixed
-            else ""
-        ),
     ]
+    if model.fixed:
+        fixed = listed(f"{key} = {number(value)}" for key, value in model.fixed.items())
+        sentences.append(rich("Fixed values were {}.", fixed))
     if sampling is None:
         return join(
             [
@@ -83,71 +118,17 @@ def learning_model(name: str, about: About, rivals: pd.DataFrame | None) -> Rich
                 ),
             ]
         )
-    formulas: dict[str, list[str]] = {}
-    priors = []
-    for parameter, own in model.parameters.items():
-        formulas.setdefault(own.formula, []).append(parameter)
-        priors.append(
-            f"{parameter} {number(own.median)} ({own.scale};"
-            f" {', '.join(number(width, 2) for width in (own.spread, own.effects, own.sd))})"
-        )
-    sentences += [
-        rich(
-            "The formulas were {}.",
-            join([rich("{} for {}", formula, listed(names)) for formula, names in formulas.items()], "; "),
-        ),
-        (
-            rich(
-                "Participants varied in start and in {}, whose SD took the prior given for end.",
-                "learning" if model.is_learning else "change",
-            )
-            if model.varies_in_learning
-            else ""
-        ),
-        rich("These SDs could differ between groups.") if model.groups_vary else "",
-        (
-            rich(
-                "Participants' {} were correlated, with an LKJ(2) prior.",
-                listed(model.correlated),
-            )
-            if model.correlated
-            else ""
-        ),
-        rich(
-            "Priors were normal, with these medians (and their scale; the SD of the population value and of effects,"
-            " and the scale of the half-normal prior on random effects' SDs): {}.",
-            "; ".join(priors),
-        ),
-        rich(
-            "We ran {} chains of the No-U-Turn sampler [@hoffman2014] for {} warm-up and {} kept iterations; the"
-            " largest R-hat was {:.3f} and the lowest bulk effective sample size {:.0f}, with {} divergences.",
-            sampling.sampler.chains,
-            sampling.sampler.warmup,
-            sampling.sampler.draws,
-            sampling.r_hat,
-            sampling.ess_bulk,
-            sampling.divergences,
-        ),
-        (
-            rich(
-                "The likelihood was interpolated, and checked against the exact one (error SD {:.2f} log units).",
-                sampling.likelihood_error,
-            )
-            if sampling.likelihood_error
-            else ""
-        ),
-        rich("Bayes factors are Savage-Dickey ratios, and those above 1,000 are given as that bound."),
-        rich("{}", about.note) if about.note else "",
-        (
+    sentences += _hierarchy(model) + _sampling(sampling)
+    if about.note:
+        sentences.append(rich("{}", about.note))
+    if rivals is not None:
+        sentences.append(
             rich(
                 "Models ({}) were compared by cross-validation, leaving out one {} at a time [@vehtari2017].",
                 listed(rivals["model"]),
                 "session of one participant" if model.has_days else "trial",
             )
-            if rivals is not None
-            else ""
-        ),
-    ]
+        )
     return join(sentences)
 
 

@@ -11,6 +11,9 @@ from trialwise.paper.report.text import Rich, Table, join, rich
 from trialwise.paper.results import Results
 from trialwise.tables import OK
 
+MOST_MISSED = 0.2
+"""The share of predictive checks that a model may miss without a note."""
+
 
 def _bayes_factor(row: Any) -> str:
     return f"> {bayes_factor(row.log10_bf10)}" if row.bf_is_bound else bayes_factor(row.log10_bf10)
@@ -38,7 +41,7 @@ def effects_table(caption: str, effects: pd.DataFrame) -> Table:
         cells = (row.parameter.replace("_", " "), term, estimate, row.unit, _bayes_factor(row), note)
         rows.append([rich("{}", cell) for cell in cells])
     header = ["Parameter", "Term", "Median [95% CrI]", "Unit", "BF~10~", "Note"]
-    return Table(caption, list(map(rich, header)), rows, [0.15, 0.26, 0.23, 0.11, 0.12, 0.13])
+    return Table(caption, header=list(map(rich, header)), rows=rows, widths=[0.15, 0.26, 0.23, 0.11, 0.12, 0.13])
 
 
 def _quantity(model: Description) -> str:
@@ -94,7 +97,7 @@ def model_attention(results: Results) -> list[Rich]:
         scored = [s.parameter for s in dataset.scores.values() if isinstance(s, Fitted) and s.fit == name]
         if about.status != OK:
             notes.append(rich("Model {} has no estimates. {}", name, about.note))
-        elif not dataset.learning[name].lenient:
+        elif not dataset.learning[name].is_derived:
             if len(vague := effects[(effects["status"] != OK) & (effects["kind"] == "value")]["parameter"].unique()):
                 notes.append(
                     rich(
@@ -116,7 +119,7 @@ def model_attention(results: Results) -> list[Rich]:
                     )
                 )
             missed = ((checks["observed"] < checks["low"]) | (checks["observed"] > checks["high"])).sum()
-            if missed > 0.2 * len(checks):
+            if missed > MOST_MISSED * len(checks):
                 notes.append(
                     rich(
                         "Model {} misses the data in {} of {} predictive checks. Try another curve or link.",

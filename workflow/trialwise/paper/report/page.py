@@ -12,11 +12,13 @@ from trialwise.paper.report.findings import attention, findings
 from trialwise.paper.report.manuscript import tables
 from trialwise.paper.report.methods import methods
 from trialwise.paper.report.references import WORKS
-from trialwise.paper.report.text import Heading, Rich, Table, rich
+from trialwise.paper.report.text import Heading, Table, rich
 from trialwise.paper.results import Results
 from trialwise.tables import OK
 
 MOST_ROWS = 2000
+LARGEST_EXACT = 1e15
+"""Below this, a float holds every whole number."""
 
 _templates = Environment(
     loader=PackageLoader("trialwise.paper.report"),
@@ -29,17 +31,32 @@ _templates.filters["rich"] = formats.inline_html
 _templates.tests["heading"] = lambda block: isinstance(block, Heading)
 
 
-def _table(caption: str, frame: pd.DataFrame) -> Table:
-    def cell(value: Any) -> Rich:
-        whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
-        return rich(
-            "{}",
-            "" if pd.isna(value) else int(value) if whole else apa.number(value) if isinstance(value, float) else value,
-        )
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    if value.is_integer() and abs(value) < LARGEST_EXACT:
+        return str(int(value))
+    return apa.number(value)
 
-    rows = [list(map(cell, row)) for row in frame.head(MOST_ROWS).itertuples(index=False)]
-    caption += f" The first {MOST_ROWS} of {len(frame):,} rows." * (len(frame) > MOST_ROWS)
-    return Table(caption, [rich("{}", str(name).replace("_", " ")) for name in frame], rows, [])
+
+def _table(caption: str, frame: pd.DataFrame) -> Table:
+    rows = [[rich("{}", _cell(value)) for value in row] for row in frame.head(MOST_ROWS).itertuples(index=False)]
+    if len(frame) > MOST_ROWS:
+        caption += f" The first {MOST_ROWS} of {len(frame):,} rows."
+    return Table(caption, header=[rich("{}", str(name).replace("_", " ")) for name in frame], rows=rows, widths=[])
+
+
+def _for_everyone(row: Any) -> str:
+    parts = [f"n = {row.n_everyone}"]
+    if pd.notna(row.estimate_everyone):
+        parts.append(apa.number(row.estimate_everyone))
+    if pd.notna(row.p_everyone):
+        parts.append(f"p {apa.p_value(row.p_everyone)}")
+    if pd.notna(row.log10_bf10_everyone):
+        parts.append(f"BF = {apa.bayes_factor(row.log10_bf10_everyone)}")
+    return ", ".join(parts)
 
 
 def _details(table: pd.DataFrame) -> Table:
@@ -49,21 +66,7 @@ def _details(table: pd.DataFrame) -> Table:
         columns={"h0": "H0", "h1": "H1"}
     )
     if "p_everyone" in table:
-        everyone = [
-            ", ".join(
-                filter(
-                    None,
-                    [
-                        f"n = {row.n_everyone}",
-                        apa.number(row.estimate_everyone),
-                        f"p {apa.p_value(row.p_everyone)}" * pd.notna(row.p_everyone),
-                        f"BF = {apa.bayes_factor(row.log10_bf10_everyone)}" * pd.notna(row.log10_bf10_everyone),
-                    ],
-                )
-            )
-            for row in table.itertuples()
-        ]
-        details.insert(1, "without exclusions", everyone)
+        details.insert(1, "without exclusions", [_for_everyone(row) for row in table.itertuples()])
     return _table("Hypotheses, priors and notes.", details)
 
 
@@ -109,7 +112,7 @@ def report(results: Results, figures: list[dict[str, Any]], images: dict[str, by
     described = methods(results, versions["trialwise"])
     models = []
     for name, model in dataset.learning.items():
-        if not model.lenient:
+        if not model.is_derived:
             own = [tabled.get(f"model_{name}")]
             own += [_table("Leave-one-out comparison.", results.comparison(name))] if model.compare_with else []
             models.append(

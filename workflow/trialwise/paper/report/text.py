@@ -38,8 +38,16 @@ def rich(template: str, *values: object) -> Rich:
 
 def join(parts: list[Rich] | list[str] | list[Rich | str], separator: str = " ", last: str | None = None) -> Rich:
     parts = [part for part in parts if part]
-    separators = ["", *[separator] * (len(parts) - 2), separator if last is None else last][: len(parts)]
-    return Rich(span for before, part in zip(separators, parts, strict=True) for span in rich("{}{}", before, part))
+    spans: list[Span] = []
+    for index, part in enumerate(parts):
+        if index == 0:
+            before = ""
+        elif index == len(parts) - 1 and last is not None:
+            before = last
+        else:
+            before = separator
+        spans += rich("{}{}", before, part)
+    return Rich(spans)
 
 
 @dataclass

@@ -1,0 +1,27 @@
+"""Every kind of test and correlation."""
+
+from typing import Any
+
+from trialwise.config.analyses import Analysis
+from trialwise.inference import contrasts, correlations, latent, linear, means
+from trialwise.inference.definition import Definition
+
+DEFINITIONS: list[Definition[Any]] = [
+    means.T_TEST,
+    contrasts.RANK_TEST,
+    contrasts.BOOTSTRAP,
+    contrasts.RATIO,
+    contrasts.COMBINED,
+    contrasts.RUNS,
+    linear.ANOVA,
+    linear.ANCOVA,
+    linear.REGRESSION,
+    correlations.CORRELATION,
+    correlations.RECTIFIED,
+    latent.LATENT,
+]
+"""A test holds these equal to config's choices. `method: difference` compares two of them, and reads no scores."""
+
+
+def definition_of(analysis: Analysis) -> Definition[Any]:
+    return {definition.settings: definition for definition in DEFINITIONS}[type(analysis)]
