@@ -27,6 +27,14 @@ def test_bounds_are_counted_in_the_methods_and_the_report():
     assert "2 of 24 session values have the status ceiling (participants 1, 2), and are kept as bounds" in noted
 
 
+def test_firth_is_cited_only_for_the_weights_that_were_separated():
+    table = pd.DataFrame({"participant": "a", "x": [1, 2, 3, 4], "z": [1, 3, 2, 4], "correct": [0, 0, 1, 1]})
+    weights = "{measure: weights, of: correct, predictors: %s}"
+    described, _ = written(table, f"scores: {{w: {weights % 'z'}, w_other: {weights % 'x'}}}")
+    of_w, of_other = described.split("The score w_other")
+    assert "firth1993" in of_other and "Firth" not in of_w
+
+
 def test_the_methods_do_not_say_that_nothing_was_excluded_while_someone_lacks_a_score():
     table = constant_stimuli([[5, 4]] * 6, LEVELS, repeats=60)
     assert "nothing was excluded" in written(table, TASK)[0]

@@ -62,17 +62,18 @@ def _fit(y: np.ndarray, x: np.ndarray, ridge: np.ndarray, link: str) -> tuple[np
     return weights, bounds
 
 
+def weight_names(score: Weights) -> list[str]:
+    return ["intercept", *map(slug, score.predictors), *(slug("previous", name) for name in score.previous)]
+
+
 def _design(score: Weights, trials: pd.DataFrame) -> pd.DataFrame:
-    design = pd.DataFrame({"intercept": 1.0}, trials.index)
-    for name in score.predictors:
-        design[slug(name)] = measure(name, trials)
+    columns = [pd.Series(1.0, trials.index), *(measure(name, trials) for name in score.predictors)]
     for name in score.previous:  # before any filter: the trial before is the one that the participant saw
-        design[slug("previous", name)] = (
-            measure(name, trials).groupby([trials["participant"], trials["session"]]).shift()
-        )
-    if design.shape[1] <= len(score.predictors) + len(score.previous):
+        columns.append(measure(name, trials).groupby([trials["participant"], trials["session"]]).shift())
+    names = weight_names(score)
+    if len(set(names)) < len(names):
         raise InputError("two predictors would get the same name. Map one as a column of its own.")
-    return design
+    return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def bounded_weights(score: Weights, trials: pd.DataFrame) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from trialwise.paper.report.text import Block, Heading, Rich, join, rich
 from trialwise.paper.results import Results
 from trialwise.scores.bounds import LOWER
 from trialwise.scores.standard import roles_in
+from trialwise.scores.weights import weight_names
 from trialwise.tables import OK, TRAINED
 from trialwise.thresholds.reversals import has_mean
 
@@ -269,8 +270,8 @@ def _standard_scores(results: Results) -> list[Rich]:
     return [*sentences, rich("A participant who missed either session had no score.")]
 
 
-def _separation(name: str, scores: pd.DataFrame) -> Rich:
-    limits = scores[[column for column in scores if column.startswith(f"{name}_") and column.endswith(LOWER)]]
+def _separation(name: str, score: scoring.Weights, scores: pd.DataFrame) -> Rich:
+    limits = scores.reindex(columns=[f"{name}_{weight}{LOWER}" for weight in weight_names(score)])
     if not (count := limits.notna().any(axis=1).sum()):
         return Rich()
     return rich(
@@ -285,7 +286,7 @@ def _scores(results: Results) -> Rich:
     for name, score in results.dataset.scores.items():
         sentences.append(rich("The score {} was {}.", name, _score(score)))
         if isinstance(score, scoring.Weights):
-            sentences.append(_separation(name, results.evidence.scores))
+            sentences.append(_separation(name, score, results.evidence.scores))
     return join(sentences)
 
 
