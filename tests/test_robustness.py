@@ -94,3 +94,21 @@ def test_a_setting_that_does_not_reach_an_analysis_makes_no_new_specification():
 def test_an_impossible_alternative_is_named():
     with refuses("alternatives.exclude.far.sd", "greater than 0"):
         specifications(RULE + "\nalternatives: {exclude.far.sd: [-1]}")
+
+
+def test_an_f_test_has_the_direction_of_its_coefficient_or_none():
+    trials = timed_trials()
+    trials = trials.assign(group=trials["participant"] // 4, rt=trials["rt"] * (1 + trials["participant"] // 4))
+    table = study_of(
+        trials,
+        """
+        standard: [scores]
+        scores: {speed: 1 / final}
+        tests:
+          slope: {test: regression, score: final, predictors: [speed]}
+          groups: {test: anova, score: final, between: [group]}
+        alternatives: {tests.slope.where: [initial > 0.8]}
+        """,
+    ).specifications
+    conclusions = table[table["specification"] == 0].groupby("name")["conclusion"].first()
+    assert conclusions.to_dict() == {"slope": "significant, negative", "groups": "significant"}

@@ -107,9 +107,12 @@ def _verdicts(table: pd.DataFrame) -> pd.DataFrame:
     null = table["null_value"].fillna(0)
     clear = (p < ALPHA) | (p.isna() & ((table["low"] > null) | (table["high"] < null)))
     # The direction is that of the statistic if it has one, or else of the effect size, or else of the estimate.
+    # A share of variance has none.
     effect = table["effect_size"] - np.where(table["effect_size_kind"] == Kind.RATIO, 1, 0)
+    effect = effect.mask(table["effect_size_kind"] == Kind.VARIANCE_SHARE)
+    estimate = (table["estimate"] - null).mask(table["estimate_kind"] == Kind.VARIANCE_SHARE)
     is_signed = table["statistic_kind"] == StatisticKind.SIGNED
-    signed = table["statistic"].where(is_signed, effect.fillna(table["estimate"] - null))
+    signed = table["statistic"].where(is_signed, effect.fillna(estimate))
     conclusion = np.select(
         [table["status"] != OK, ~clear, signed.isna(), signed < 0],
         [table["status"], "not significant", "significant", "significant, negative"],
