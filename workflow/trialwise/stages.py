@@ -247,7 +247,8 @@ class Stages:
     def measured_evidence(self) -> Evidence:
         """Of everyone, without the fitted scores, so that it waits for no fit."""
         sessions, runs = self.performance.sessions, self.performance.runs
-        return Evidence(self.exclusions.scores, sessions, runs, self.outcome, self.dataset.seed)
+        scores, dataset = self.exclusions.scores, self.dataset
+        return Evidence(scores, sessions, runs, self.outcome, dataset.seed, named_scores=dataset.scores)
 
     @cached_property
     def everyone(self) -> Evidence:

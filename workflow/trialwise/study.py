@@ -234,7 +234,7 @@ class Study(Results):
             raise InputError("p is adjusted over a whole family. Name its analyses under `tests` and `correlations`.")
         compared = self.dataset.correlations if isinstance(analysis, Difference) else {}
         table = self._analyse({**compared, UNNAMED: analysis}, section).table
-        return table[table["name"] == UNNAMED].assign(family=None, p_adjusted=float("nan")).reset_index(drop=True)
+        return table[table["name"] == UNNAMED].reset_index(drop=True)
 
     def _with_entries(self, **sections: dict[str, Any]) -> Self:
         """This study with some more named models. It shares the exclusions, which are therefore found first."""

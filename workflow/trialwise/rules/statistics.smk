@@ -39,7 +39,7 @@ rule tests:
         runtime=minutes(10, 0.2),
     params:
         step=step("tests"),
-        settings=settings("tests", "standard:tests", "task", "seed"),
+        settings=settings("tests", "standard:tests", "scores", "task", "seed"),
     script:
         "step.py"
 
@@ -62,7 +62,7 @@ rule correlations:
         runtime=minutes(10, 0.2),
     params:
         step=step("correlations"),
-        settings=settings("correlations", "standard:correlations", "task", "seed"),
+        settings=settings("correlations", "standard:correlations", "scores", "task", "seed"),
     script:
         "step.py"
 
