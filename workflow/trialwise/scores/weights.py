@@ -12,6 +12,8 @@ from trialwise.scores.bounds import Bounded, table_of
 from trialwise.tables import kept, slug
 from trialwise.thresholds.pooled import Bound
 
+LEAST_MARGIN = 1e-6
+
 
 def _separates(y: np.ndarray, x: np.ndarray) -> bool:
     """Whether some weights put no answer on the wrong side and some on the right one, so that the likelihood rises for
@@ -21,7 +23,7 @@ def _separates(y: np.ndarray, x: np.ndarray) -> bool:
     if not x.size:
         return False
     margins = x * (2 * y - 1)[:, None]
-    return -linprog(-margins.sum(axis=0), A_ub=-margins, b_ub=np.zeros(len(y)), bounds=(-1, 1)).fun > 1e-6
+    return -linprog(-margins.sum(axis=0), A_ub=-margins, b_ub=np.zeros(len(y)), bounds=(-1, 1)).fun > LEAST_MARGIN
 
 
 def _fit(y: np.ndarray, x: np.ndarray, ridge: np.ndarray, link: str) -> tuple[np.ndarray, list[Bound | None]]:
@@ -60,17 +62,18 @@ def _fit(y: np.ndarray, x: np.ndarray, ridge: np.ndarray, link: str) -> tuple[np
     return weights, bounds
 
 
+def weight_names(score: Weights) -> list[str]:
+    return ["intercept", *map(slug, score.predictors), *(slug("previous", name) for name in score.previous)]
+
+
 def _design(score: Weights, trials: pd.DataFrame) -> pd.DataFrame:
-    design = pd.DataFrame({"intercept": 1.0}, trials.index)
-    for name in score.predictors:
-        design[slug(name)] = measure(name, trials)
+    columns = [pd.Series(1.0, trials.index), *(measure(name, trials) for name in score.predictors)]
     for name in score.previous:  # before any filter: the trial before is the one that the participant saw
-        design[slug("previous", name)] = (
-            measure(name, trials).groupby([trials["participant"], trials["session"]]).shift()
-        )
-    if design.shape[1] <= len(score.predictors) + len(score.previous):
+        columns.append(measure(name, trials).groupby([trials["participant"], trials["session"]]).shift())
+    names = weight_names(score)
+    if len(set(names)) < len(names):
         raise InputError("two predictors would get the same name. Map one as a column of its own.")
-    return design
+    return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def bounded_weights(score: Weights, trials: pd.DataFrame) -> pd.DataFrame:

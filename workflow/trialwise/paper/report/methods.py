@@ -5,13 +5,14 @@ import pandas as pd
 from trialwise.config import exclusion as rules
 from trialwise.config import scores as scoring
 from trialwise.config.task import PsychometricFit, Reversals, Task, ThresholdMethod
-from trialwise.inference.bounded import Treatment
+from trialwise.inference.kinds import Treatment
 from trialwise.paper.report.model_methods import learning_model, listed, observer_models, plain, simulations
 from trialwise.paper.report.statistics_methods import exclusion_rule, statistics
 from trialwise.paper.report.text import Block, Heading, Rich, join, rich
 from trialwise.paper.results import Results
 from trialwise.scores.bounds import LOWER
 from trialwise.scores.standard import roles_in
+from trialwise.scores.weights import weight_names
 from trialwise.tables import OK, TRAINED
 from trialwise.thresholds.reversals import has_mean
 
@@ -38,7 +39,9 @@ TREATMENTS = {
         "In {}, means were the maximum-likelihood means of a censored normal distribution, and the analysis was run on"
         " their jackknife pseudo-values."
     ),
-    Treatment.TIED: "In {}, a bound tied with every value that it could not be ordered against (Gehan's scores).",
+    Treatment.TIED: (
+        "In {}, a bound tied with every value that it could not be ordered against, by Gehan's scores [@gehan1965]."
+    ),
     Treatment.EXPECTED: "In {}, each bound was replaced by its expected value under a censored normal distribution.",
 }
 
@@ -200,10 +203,8 @@ def _score(score: scoring.Score) -> Rich:
             return rich("{}", score.of)
         case scoring.Summary() | scoring.Relation():
             against = f" against {score.against}" if isinstance(score, scoring.Relation) else ""
-            where, by = (
-                f" where {score.where}" * bool(score.where),
-                f", for each {' and '.join(score.by)}" * bool(score.by),
-            )
+            where = f" where {score.where}" if score.where else ""
+            by = f", for each {' and '.join(score.by)}" if score.by else ""
             return rich("the {} of {}{}{}{}", plain(score.measure), score.of or "trials", against, where, by)
         case scoring.Weights():
             predictors = [*score.predictors, *(f"the previous {name}" for name in score.previous)]
@@ -212,7 +213,7 @@ def _score(score: scoring.Score) -> Rich:
                 score.link,
                 score.of,
                 listed(predictors),
-                f" (L2 penalty {score.l2:g})" * bool(score.l2),
+                f" (L2 penalty {score.l2:g})" if score.l2 else "",
             )
         case scoring.Consistency():
             return rich("the correlation, within each participant, of {} with {}", score.of, score.against)
@@ -269,13 +270,13 @@ def _standard_scores(results: Results) -> list[Rich]:
     return [*sentences, rich("A participant who missed either session had no score.")]
 
 
-def _separation(name: str, scores: pd.DataFrame) -> Rich:
-    limits = scores[[column for column in scores if column.startswith(f"{name}_") and column.endswith(LOWER)]]
+def _separation(name: str, score: scoring.Weights, scores: pd.DataFrame) -> Rich:
+    limits = scores.reindex(columns=[f"{name}_{weight}{LOWER}" for weight in weight_names(score)])
     if not (count := limits.notna().any(axis=1).sum()):
         return Rich()
     return rich(
-        "The predictors separated the answers of {} perfectly. Their weights were Firth's penalised estimates, and"
-        " counted as bounds where the maximum-likelihood weight was infinite.",
+        "The predictors separated the answers of {} perfectly. Their weights were Firth's penalised estimates"
+        " [@firth1993], and counted as bounds where the maximum-likelihood weight was infinite.",
         _counted(count, "participant"),
     )
 
@@ -285,7 +286,7 @@ def _scores(results: Results) -> Rich:
     for name, score in results.dataset.scores.items():
         sentences.append(rich("The score {} was {}.", name, _score(score)))
         if isinstance(score, scoring.Weights):
-            sentences.append(_separation(name, results.evidence.scores))
+            sentences.append(_separation(name, score, results.evidence.scores))
     return join(sentences)
 
 
@@ -305,7 +306,7 @@ def methods(results: Results, version: str) -> list[Block]:
     models = [
         learning_model(name, results.fit(name).about, results.comparison(name) if model.compare_with else None)
         for name, model in dataset.learning.items()
-        if not model.lenient
+        if not model.is_derived
     ]
     if "blockwise" in dataset.standard and (about := results.blockwise.about).status == OK and about.blockwise:
         models.append(
