@@ -26,4 +26,5 @@ from trialwise.cli.drafting.patterns import path_pattern
     ],
 )
 def test_fields_are_named_by_the_word_before_them_or_by_how_they_vary(paths, pattern, guessed):
-    assert path_pattern(paths, set())[::2] == (pattern, guessed)
+    found = path_pattern(paths, set())
+    assert (found.text, found.is_guess) == (pattern, guessed)

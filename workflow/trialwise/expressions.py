@@ -19,6 +19,7 @@ from trialwise.tables import label
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 100
+MAX_NUMBER = 1e300
 NO_NUMBER = ["na", "n/a", "#n/a", "nan", "null", "none"]
 """Text that means no value, wherever a number is expected."""
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(NO_NUMBER, np.nan)
@@ -89,7 +90,9 @@ def text(values: pd.Series) -> pd.Series:
 def find_column(name: str, columns: Iterable[str]) -> str | None:
     """The column of that name or, failing that, the only one that differs from it in letter case alone."""
     alike = [column for column in columns if column.casefold() == name.casefold()]
-    return name if name in alike else alike[0] if len(alike) == 1 else None
+    if name in alike:
+        return name
+    return alike[0] if len(alike) == 1 else None
 
 
 def _dotted(node: ast.expr) -> str | None:
@@ -179,7 +182,7 @@ class _Evaluator:
         match node:
             case ast.Constant(value=str() as word):
                 return self.constant(word)
-            case ast.Constant(value=int() | float() as number) if abs(number) < 1e300:
+            case ast.Constant(value=int() | float() as number) if abs(number) < MAX_NUMBER:
                 return self.constant(number)
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return 1 - truth(self.value(operand))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -22,12 +23,22 @@ ADDED = ["role", "time", "file", "line", "timeout", "unplanned", "tests_only", "
 """Trial columns that the pipeline fills, and a dataset therefore cannot map."""
 
 
-def natural_key(label: str) -> tuple[int, float, list[str | int]]:
+def is_number(label: str) -> bool:
+    return re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)", label) is not None
+
+
+class SortKey(NamedTuple):
+    is_text: bool
+    value: float
+    parts: list[str | int]
+
+
+def natural_key(label: str) -> SortKey:
     """Sorts numbers by value, and `day2` before `day10`."""
-    if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)", label):
-        return 0, float(label), [label]
+    if is_number(label):
+        return SortKey(is_text=False, value=float(label), parts=[label])
     parts = re.split(r"([0-9]+)", label.casefold())
-    return 1, 0, [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    return SortKey(is_text=True, value=0, parts=[int(part) if index % 2 else part for index, part in enumerate(parts)])
 
 
 def as_labels(values: pd.Series, order: Iterable[str] | None = None) -> pd.Series:

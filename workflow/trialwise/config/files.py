@@ -28,8 +28,10 @@ def _regex(pattern: str, field: str = "[^/]+?") -> re.Pattern[str]:
         elif token.startswith("{"):
             parts.append(f"(?P={token[1:-1]})" if token in seen else f"(?P<{token[1:-1]}>{field})")
             seen.add(token)
+        elif token == "**/":
+            parts.append("(?:[^/]+/)*")
         else:
-            parts.append("(?:[^/]+/)*" if token == "**/" else ".*" if len(token) > 1 else "[^/]*")
+            parts.append("[^/]*" if token == "*" else ".*")
     return re.compile("".join(parts), re.IGNORECASE)
 
 
@@ -68,5 +70,5 @@ def find_files(source: Source, downloads: list[Download]) -> list[Found]:
                     f'"{pattern}" fits {match[0]} in two ways: {match.groupdict()} or {other.groupdict()}. '
                     "Spell out more of the name, or give every part of it a field."
                 )
-            found.setdefault(match[0], Found(match[0], match.groupdict(), remote, index))
+            found.setdefault(match[0], Found(match[0], fields=match.groupdict(), downloaded=remote, pattern=index))
     return list(found.values())

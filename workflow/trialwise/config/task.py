@@ -8,6 +8,8 @@ from trialwise.config.base import Count, Name, Positive, Settings, Share, Text, 
 
 Function = Literal["weibull", "logistic", "normal"]
 MaxLapse = Annotated[float, Field(ge=0, le=0.4)]
+BISECTIONS = 50
+LEAST_ABOVE_CHANCE = 0.01
 
 
 class Staircase(Settings):
@@ -30,7 +32,7 @@ class Staircase(Settings):
     def convergence(self) -> float:
         """The accuracy at which the level neither rises nor falls on average (Levitt, 1971)."""
         low, high = 0.0, 1.0
-        for _ in range(50):
+        for _ in range(BISECTIONS):
             p = (low + high) / 2
             right, wrong = p ** (self.down - 1), (1 - p) ** (self.up - 1)
             goes_down = right * (1 - wrong * (1 - p)) / (right + wrong - right * wrong)
@@ -62,11 +64,13 @@ class Task(Settings):
 
     @property
     def threshold_accuracy(self) -> float:
-        return self.criterion or (self.staircase.convergence if self.staircase else (1 + (self.chance or 0)) / 2)
+        if self.criterion:
+            return self.criterion
+        return self.staircase.convergence if self.staircase else (1 + (self.chance or 0)) / 2
 
     @model_validator(mode="after")
     def _criterion_is_above_chance(self) -> Self:
-        if self.chance is not None and self.threshold_accuracy < self.chance + 0.01:
+        if self.chance is not None and self.threshold_accuracy < self.chance + LEAST_ABOVE_CHANCE:
             raise ValueError(
                 f"thresholds would be taken at {self.threshold_accuracy:.1%} correct, which is not above chance. "
                 "Set `criterion`, or `staircase.step_ratio` if steps up and down differ"

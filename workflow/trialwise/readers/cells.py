@@ -9,7 +9,10 @@ _GROUPED = r"[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({decimal}\d+)?"
 _COMMA_THOUSANDS = _GROUPED.format(group=",", decimal=r"\.")
 _POINT_THOUSANDS = _GROUPED.format(group=r"\.", decimal=",")
 _COMMA_DECIMAL = r"[+-]?\d*,\d+([eE][+-]?\d+)?"
-_OPEN = "that mark could separate decimals or thousands. Add `decimal: ','` or `decimal: '.'` to this source"
+
+
+class UnclearMark(BadValue):
+    """A number such as 1,234, in a source that does not say which is its decimal mark."""
 
 
 def clean(cells: pd.DataFrame, source: Source, file: pd.Series) -> pd.DataFrame:
@@ -44,7 +47,7 @@ def _with_decimal_points(cells: pd.DataFrame, mark: str | None, file: pd.Series)
             continue
         doubtful = (thousands[name] & ~(uses_commas & comma[name])) | (point_thousands[name] & uses_commas)
         if not mark and doubtful.any():
-            raise BadValue(values, doubtful, _OPEN)
+            raise UnclearMark(values, doubtful, "that mark could separate decimals or thousands")
         converted = values.str.replace(".", "", regex=False).str.replace(",", ".", regex=False)
         cells[name] = values.mask(comma[name] | (point_thousands[name] & bool(mark)), converted)
     return cells

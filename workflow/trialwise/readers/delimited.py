@@ -1,110 +1,60 @@
 """Delimited text, and the programs that write it."""
 
-import csv
-import gzip
-from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv as arrow_csv
 
 from trialwise.config.sources import Source
-from trialwise.errors import InputError
-from trialwise.readers.raw import (
-    MAX_BYTES,
-    ROWS_BEFORE_HEADER,
-    Raw,
-    Wanted,
-    from_rows,
-    header_fit,
-    is_suspect,
-    tidy_header,
-)
+from trialwise.readers.fields import Fields, guess_separator, split, usual_width
+from trialwise.readers.grid import ROWS_BEFORE_HEADER, Header, find_header, from_rows, header_fit, is_suspect
+from trialwise.readers.raw import Raw, Reader, Wanted
+from trialwise.readers.text import text_of
 
-SEPARATORS = "\t;,| "
-csv.field_size_limit(20_000_000)  # jsPsych keeps whole pages of HTML in a cell
+ROWS_THAT_CONFIRM_A_HEADER = 4
 
 
-def text_lines(path: Path, encoding: str) -> Iterator[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    size = 0
-    try:
-        with opener(path, "rt", encoding=encoding, newline="") as stream:
-            while lines := stream.readlines(1 << 13):
-                chunk = "".join(lines)
-                if "\0" in chunk:
-                    raise UnicodeError
-                if (size := size + len(chunk)) > MAX_BYTES:
-                    raise InputError(f"a file may hold at most {MAX_BYTES:,} characters when unpacked.")
-                lines[0] = lines[0].removeprefix("\ufeff")
-                yield from lines
-    except UnicodeError as error:
-        raise InputError(
-            f"this is not {encoding} text. Name its encoding in the source, such as `encoding: utf-16` (Excel's "
-            '"Unicode text") or `encoding: cp1252` (Windows, western Europe).'
-        ) from error
-    except LookupError as error:
-        raise InputError(f'"{encoding}" is not an encoding that Python knows.') from error
+def _header(fields: Fields, source: Source, wanted: Wanted) -> Header:
+    """Most files are a full header and then trials alone. Searching each for a title would double the time taken."""
+    if not source.header and not fields.ragged:
+        first, *below = fields.top(1 + ROWS_THAT_CONFIRM_A_HEADER)
+        is_header = all(map(str.strip, first.cells)) and header_fit(first.cells, wanted)
+        if is_header and not any(header_fit(row.cells, wanted) for row in below):
+            return Header(list(first.cells), line=first.line)
+    return find_header(fields.top(ROWS_BEFORE_HEADER), source, wanted)
 
 
-def _separator(top: list[str]) -> str:
-    """The separator that splits the most lines into the same number of fields; spaces only if nothing else does."""
-    lines = [line for line in top if line.strip()]
-
-    def evenness(separator: str) -> tuple[int, int]:
-        widths = [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if len(row) > 1]
-        counts = np.bincount(widths, minlength=1)
-        return int(counts.max()), int(counts.argmax()) * (separator != ",")
-
-    sample = "".join(lines)
-    present = [mark for mark in SEPARATORS[:-1] if sample.count(mark) > len(lines) / 2] or [
-        " " if " " in sample else ","
-    ]
-    return present[0] if len(present) == 1 else max(present, key=evenness)
-
-
-def _plain_grid(path: Path, top: list[str], separator: str, wanted: Wanted) -> Raw | None:
-    """Most files are a header and then trials alone, unquoted. Arrow reads those many times as fast as `from_rows`."""
-    content = path.read_bytes()
-    if not top or b'"' in content or b"\0" in content or separator not in set(SEPARATORS[:-1]):
-        return None
-    names, *below = (line.rstrip("\r\n").split(separator) for line in top[:5])
-    if not all(map(str.strip, names)) or not header_fit(names, wanted) or any(header_fit(row, wanted) for row in below):
-        return None
-    header = tidy_header(names)
-    keep = [name for name in header if wanted(name)]
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(content),
-            arrow_csv.ReadOptions(column_names=header, skip_rows=1, use_threads=False),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(header, pa.string()), include_columns=list(dict.fromkeys([header[0], *keep]))
-            ),
-        )
-    except pa.ArrowInvalid:  # such as rows of other widths, whose lines `from_rows` names
-        return None
-    if any(is_suspect(cell, names) for cell in table[0].unique().to_pylist()):
-        return None
-    return Raw(header, {name: table[name].combine_chunks() for name in keep}, np.arange(2, len(table) + 2))
+def _trials(fields: Fields, header: Header, wanted: Wanted) -> Raw:
+    """Only the rows that may be no trials are looked at one by one."""
+    above = int(np.searchsorted(fields.lines, header.line, side="right"))
+    fields = Fields(fields.table.slice(above), fields.lines[above:], fields.ragged)
+    first_cells = fields.table.column(0)
+    suspects = [cell for cell in first_cells.unique().to_pylist() if is_suspect(cell, header)]
+    if not suspects and not fields.ragged:
+        raw = from_rows([], header, wanted)
+        columns = {name: fields.table.column(raw.header.index(name)).combine_chunks() for name in raw.columns}
+        return Raw(raw.header, columns, fields.lines, raw.dropped)
+    is_doubtful = pc.is_in(first_cells, pa.array(suspects, pa.string())).to_numpy()
+    checked = from_rows(fields.with_ragged(np.flatnonzero(is_doubtful)), header, wanted)
+    lines = np.concatenate([fields.lines[~is_doubtful], checked.lines])
+    order, columns = np.argsort(lines, kind="stable"), {}
+    for name, values in checked.columns.items():
+        sure = fields.table.column(checked.header.index(name)).filter(~is_doubtful)
+        columns[name] = pa.concat_arrays([*sure.chunks, values]).take(order)
+    return Raw(checked.header, columns, lines[order], checked.dropped)
 
 
 def read_text(path: Path, source: Source, wanted: Wanted) -> Raw:
-    lines = text_lines(path, source.encoding or "utf-8")
-    top = list(islice(lines, ROWS_BEFORE_HEADER))
-    separator = source.separator or _separator(top)
-    as_is = not source.header and not source.encoding and path.suffix.lower() != ".gz"
-    if as_is and (raw := _plain_grid(path, top, separator, wanted)):
-        return raw
-    rows = csv.reader(chain(top, lines), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        return from_rows(((rows.line_num, row) for row in rows), source, wanted)
-    except csv.Error as error:
-        raise InputError(f"line {rows.line_num}: {error}. Look for a stray or unclosed quotation mark.") from error
+    text = text_of(path, source.encoding or "utf-8")
+    top = text.split("\n", ROWS_BEFORE_HEADER)[:ROWS_BEFORE_HEADER]
+    separator = source.separator or guess_separator(top)
+    fields = split(text, separator, usual_width(top, separator))
+    header = _header(fields, source, wanted)
+    if len(header.names) != fields.table.num_columns:
+        fields = split(text, separator, len(header.names))
+    return _trials(fields, header, wanted)
 
 
 def read_psychopy(path: Path, source: Source, wanted: Wanted) -> Raw:
@@ -129,3 +79,9 @@ def read_bids(path: Path, source: Source, wanted: Wanted) -> Raw:
         pattern = "^n/a$|^sub-" if name == "participant_id" else "^n/a$"
         raw.columns[name] = pc.replace_substring_regex(values, pattern, "")
     return raw
+
+
+TEXT = Reader(read_text, endings=(".csv", ".tsv", ".txt", ".dat", ".tab"))
+PSYCHOPY = Reader(read_psychopy, signatures=(b".thisN", b".thisRepN"))
+GORILLA = Reader(read_text, signatures=(b"Event Index",), has_other_rows=True)
+BIDS = Reader(read_bids, file_names=("sub-*.tsv",))

@@ -1,13 +1,20 @@
 """E-Prime text logs."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from trialwise.config.sources import Source
 from trialwise.errors import InputError
-from trialwise.readers.delimited import text_lines
-from trialwise.readers.raw import Raw, Wanted, from_frame
+from trialwise.readers.raw import Raw, Reader, Wanted, from_frame
+from trialwise.readers.text import text_of
+
+
+@dataclass(frozen=True)
+class ClosedFrame:
+    level: int
+    first_row: int
 
 
 def read_eprime(path: Path, source: Source, wanted: Wanted) -> Raw:
@@ -18,10 +25,10 @@ def read_eprime(path: Path, source: Source, wanted: Wanted) -> Raw:
     header: dict[str, str] = {}
     rows: list[dict[str, str]] = []
     lines: list[int] = []
-    unclaimed: list[tuple[int, int]] = []  # the level and first row of each frame whose parent is still to come
+    unclaimed: list[ClosedFrame] = []  # those whose parent is still to come
     frame: dict[str, str] | None = None
     level = opened = 0
-    for number, line in enumerate(text_lines(path, source.encoding or "utf-16"), 1):
+    for number, line in enumerate(text_of(path, source.encoding or "utf-16").split("\n"), 1):
         key, _, value = line.strip().partition(":")
         if key == "*** Header Start ***":
             frame = header
@@ -31,13 +38,13 @@ def read_eprime(path: Path, source: Source, wanted: Wanted) -> Raw:
             frame, opened = {"FrameLevel": str(level)}, number
         elif key == "*** LogFrame End ***" and frame is not None:
             first = len(rows)
-            while unclaimed and unclaimed[-1][0] > level:
-                first = unclaimed.pop()[1]
+            while unclaimed and unclaimed[-1].level > level:
+                first = unclaimed.pop().first_row
             if first == len(rows):
                 rows.append({})
                 lines.append(opened)
             rows[first:] = [frame | row for row in rows[first:]]
-            unclaimed.append((level, first))
+            unclaimed.append(ClosedFrame(level, first))
             frame = None
         elif frame is not None and key:
             frame[key] = value.strip()
@@ -46,5 +53,9 @@ def read_eprime(path: Path, source: Source, wanted: Wanted) -> Raw:
     if not rows:
         raise InputError("this holds no E-Prime log frames. For a table exported from E-DataAid, use `format: text`.")
     raw = from_frame(pd.DataFrame([header | row for row in rows]), source, wanted, lines)
-    raw.dropped["unfinished E-Prime frame"] += frame is not None
+    if frame is not None:
+        raw.dropped["unfinished E-Prime frame"] += 1
     return raw
+
+
+EPRIME = Reader(read_eprime, signatures=(b"*** Header Start",), has_other_rows=True)

@@ -1,39 +1,54 @@
 """The table of readers."""
 
 import warnings
-from collections.abc import Callable
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from trialwise.config.sources import Source
 from trialwise.errors import InputError, listing
-from trialwise.readers.delimited import read_bids, read_psychopy, read_text
-from trialwise.readers.eprime import read_eprime
-from trialwise.readers.excel import read_excel
-from trialwise.readers.raw import MAX_BYTES, Raw, Wanted
-from trialwise.readers.structured import read_json, read_json_lines, read_matlab, read_parquet, read_r
+from trialwise.readers import delimited, eprime, excel, structured
+from trialwise.readers.raw import MAX_BYTES, Raw, Reader, Wanted
 
-READERS: dict[str, tuple[Callable[[Path, Source, Wanted], Raw], list[str]]] = {
-    "text": (read_text, [".csv", ".tsv", ".txt", ".dat", ".tab"]),
-    "psychopy": (read_psychopy, []),
-    "gorilla": (read_text, []),
-    "bids": (read_bids, []),
-    "eprime": (read_eprime, []),
-    "excel": (read_excel, [".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"]),
-    "parquet": (read_parquet, [".parquet", ".pq"]),
-    "json": (read_json, [".json"]),
-    "jsonl": (read_json_lines, [".jsonl", ".ndjson"]),
-    "matlab": (read_matlab, [".mat"]),
-    "r": (read_r, [".rdata", ".rda", ".rds"]),
+SIGNATURE_BYTES = 8000
+
+READERS: dict[str, Reader] = {
+    "text": delimited.TEXT,
+    "psychopy": delimited.PSYCHOPY,
+    "gorilla": delimited.GORILLA,
+    "bids": delimited.BIDS,
+    "eprime": eprime.EPRIME,
+    "excel": excel.EXCEL,
+    "parquet": structured.PARQUET,
+    "json": structured.JSON,
+    "jsonl": structured.JSON_LINES,
+    "matlab": structured.MATLAB,
+    "r": structured.R,
 }
-"""Each format's reader, and the file endings that choose it."""
+"""Each under the name that `format` takes. `Format` in config/sources.py lists the same names."""
 
 
 def format_of(path: Path) -> str:
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
-    for name, (_, endings) in READERS.items():
-        if ending in endings:
+    for name, reader in READERS.items():
+        if ending in reader.endings:
             return name
     raise InputError(f'no reader takes "{ending}" files. Set `format` to one of: {listing(READERS)}.')
+
+
+def guess_format(path: Path) -> str:
+    """The format that a file's ending gives or, for plain text, that of the program which seems to have written it."""
+    by_ending = format_of(path)
+    if READERS[by_ending] is not delimited.TEXT or path.suffix == ".gz":
+        return by_ending
+    with path.open("rb") as stream:
+        head = stream.read(SIGNATURE_BYTES).replace(b"\0", b"")  # so that UTF-16 matches too
+    for name, reader in READERS.items():
+        if any(signature in head for signature in reader.signatures):
+            return name
+    for name, reader in READERS.items():
+        if any(fnmatchcase(path.name, pattern) for pattern in reader.file_names):
+            return name
+    return by_ending
 
 
 def read_file(path: Path, source: Source, wanted: Wanted) -> Raw:
@@ -42,7 +57,7 @@ def read_file(path: Path, source: Source, wanted: Wanted) -> Raw:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"a file may hold at most {MAX_BYTES:,} bytes. Split it by participant.")
         with warnings.catch_warnings(action="ignore"):  # about parts of the file that are not read
-            return READERS[name][0](path, source, wanted)
+            return READERS[name].read(path, source, wanted)
     except InputError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file

@@ -1,7 +1,9 @@
 """One source's files to one table with our column names."""
 
 import hashlib
+import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,15 +15,19 @@ import pyarrow as pa
 
 from trialwise import expressions
 from trialwise.config.files import Found
-from trialwise.config.sources import Source
+from trialwise.config.sources import ParticipantSource, Source
 from trialwise.errors import InputError, Problems, listing, suggest
 from trialwise.expressions import BadValue, find_column, numbers, text, truth
-from trialwise.readers.cells import clean
+from trialwise.readers.cells import UnclearMark, clean
 from trialwise.readers.formats import read_file
-from trialwise.readers.raw import MAX_ROWS, Raw, Wanted, from_frame
+from trialwise.readers.frame import read_frame
+from trialwise.readers.origins import Origins
+from trialwise.readers.raw import MAX_ROWS, Raw, Wanted
 from trialwise.tables import ADDED, LABELS, NUMBERS
 
 FILES_NAMED = 5
+LOOKS_LIKE_AN_EXPRESSION = re.compile(r"[`'\"=<>*/+-]|\w\(|^(not |[\d.]+$)| (and|or|if|in) ")
+DECIMAL_ADVICE = "Add `decimal: ','` or `decimal: '.'` to this source."
 
 type Frames = Mapping[str, pd.DataFrame]
 """Tables in memory, each under the name that a source gives as its file."""
@@ -33,25 +39,34 @@ class Mapped:
     """The mapped columns, with `file` and `line`."""
     files: pd.DataFrame
     """`file`, `sha256`, `rows_read`, `rows_kept`, and a count for each reason that rows were dropped."""
+    dropped: Counter[str]
+    """Those counts, summed over the files."""
     notes: list[str]
+
+
+@dataclass
+class SourceCells:
+    cells: pd.DataFrame
+    """The columns that a source uses, aligned by name across its files."""
+    raws: list[Raw]
+    checksums: list[str]
 
 
 def _uses(formula: str, header: list[str]) -> list[str]:
     """The columns that a mapping reads: the one it names outright, or else those in its expression."""
     if find_column(formula, header) or find_column(f"{formula}#1", header):
         return [formula]
-    return (
-        expressions.names(formula)
-        if re.search(r"[`'\"=<>*/+-]|\w\(|^(not |[\d.]+$)| (and|or|if|in) ", formula)
-        else [formula]
-    )
+    return expressions.names(formula) if LOOKS_LIKE_AN_EXPRESSION.search(formula) else [formula]
 
 
-def _needed(source: Source, header: list[str], given: list[str]) -> dict[str, str]:
+def _needed(source: Source, header: list[str], given: list[str], is_frame: bool) -> dict[str, str]:
     """Each name that the source reads from a file, with that file's spelling of it."""
     needed, problems = {}, Problems()
     earlier = list(given)
-    for target, formula in [*source.columns.items(), *([("where", source.where)] if source.where else [])]:
+    formulas = list(source.columns.items())
+    if source.where:
+        formulas.append(("where", source.where))
+    for target, formula in formulas:
         for name in _uses(formula, header + earlier):
             if name not in given and (found := find_column(name, header)):
                 needed[name] = found
@@ -59,10 +74,8 @@ def _needed(source: Source, header: list[str], given: list[str]) -> dict[str, st
                 if name not in given:
                     problems.append(f'"{name}" could be {listing(alike)}. Name one of those for `{target}`.')
             elif not find_column(name, earlier):
-                problems.append(
-                    f'there is no column "{name}", which `{target}` needs. {suggest(name, header)} '
-                    "If this file is not meant, list it under `skip`."
-                )
+                problem = f'there is no column "{name}", which `{target}` needs. {suggest(name, header)}'
+                problems.append(problem if is_frame else f"{problem} If this file is not meant, list it under `skip`.")
         earlier.append(target)
     problems.stop()
     return needed
@@ -71,7 +84,7 @@ def _needed(source: Source, header: list[str], given: list[str]) -> dict[str, st
 def _read_one(source: Source, file: Found, downloads: Path, frames: Frames, wanted: Wanted) -> tuple[Raw, str]:
     """A file or a data frame, and its checksum. A data frame's is that of the columns that are read."""
     if file.name in frames:
-        raw = from_frame(frames[file.name], source, wanted)
+        raw = read_frame(frames[file.name], source, wanted)
         row_hashes = pd.util.hash_pandas_object(pa.table(raw.columns).to_pandas(), index=False) if raw.columns else []
         return raw, hashlib.sha256(np.asarray(row_hashes).tobytes()).hexdigest()
     path = downloads / file.name if file.downloaded else Path(file.name)
@@ -80,10 +93,7 @@ def _read_one(source: Source, file: Found, downloads: Path, frames: Frames, want
         return raw, hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _read_all(
-    source: Source, found: list[Found], downloads: Path, frames: Frames
-) -> tuple[pd.DataFrame, list[Raw], list[str]]:
-    """The columns that the source uses, aligned by name across its files; each file as read; and its checksum."""
+def _read_all(source: Source, found: list[Found], downloads: Path, frames: Frames) -> SourceCells:
     wanted = set()
     for formula in filter(None, [*source.columns.values(), source.where]):
         wanted.add(formula.casefold())
@@ -100,7 +110,7 @@ def _read_all(
         try:
             raw, checksum = _read_one(source, file, downloads, frames, is_wanted)
             if (layout := (*raw.header, "", *file.fields)) not in layouts:
-                layouts[layout] = _needed(source, raw.header, [*file.fields, *source.constants])
+                layouts[layout] = _needed(source, raw.header, [*file.fields, *source.constants], file.name in frames)
             if unread := [column for column in layouts[layout].values() if column not in raw.columns]:
                 raise InputError(f'"{unread[0]}" is a matrix, where one value per row is needed.')
         except InputError as error:
@@ -113,12 +123,36 @@ def _read_all(
     Problems(f"{listing(files, FILES_NAMED)}: {problem}" for problem, files in faults.items()).stop()
     if (total := sum(len(raw.lines) for raw in raws)) > MAX_ROWS:
         raise InputError(f"a dataset may hold at most {MAX_ROWS:,} rows.")
-    cells = (
-        pa.concat_tables(tables, promote_options="default").combine_chunks().to_pandas()
-        if tables[0].num_columns
-        else None
-    )
-    return pd.DataFrame(cells, pd.RangeIndex(total)), raws, checksums
+    cells = pd.DataFrame(index=pd.RangeIndex(total))
+    if tables[0].num_columns:
+        cells = pa.concat_tables(tables, promote_options="default").combine_chunks().to_pandas()
+    return SourceCells(cells, raws, checksums)
+
+
+class NotANumber(BadValue):
+    """A value that one of our numeric columns cannot take."""
+
+    def __init__(self, cause: BadValue, target: str) -> None:
+        InputError.__init__(self, *cause.problems)
+        self.rows, self.value, self.target = cause.rows, cause.value, target
+
+
+def _advice(error: BadValue, source: Source, is_frame: bool) -> str:
+    """What to do about a value. A data frame of trials takes a source's keys as keywords, and one of participants
+    takes none."""
+    takes_no_keys = is_frame and isinstance(source, ParticipantSource)
+    if isinstance(error, UnclearMark):
+        if takes_no_keys:
+            return "Convert that column to numbers."
+        return 'Pass `decimal=","` or `decimal="."`.' if is_frame else DECIMAL_ADVICE
+    if isinstance(error, NotANumber):
+        if takes_no_keys:
+            return "Replace it with a number, or with NaN."
+        remedy = f"add `missing: [{error.value}]` to this source"
+        if is_frame:
+            remedy = f"pass `missing={json.dumps([error.value], ensure_ascii=False)}`"
+        return f"If that means no value for `{error.target}`, {remedy}; otherwise `recode` it."
+    return ""
 
 
 def _column(target: str, scope: pd.DataFrame, source: Source) -> pd.Series:
@@ -137,11 +171,7 @@ def _column(target: str, scope: pd.DataFrame, source: Source) -> pd.Series:
         try:
             values = (truth if target == "correct" else numbers)(values) * source.multiply.get(target, 1)
         except BadValue as error:
-            error.problems[0] += (
-                f" If that means no value for `{target}`, add `missing: [{error.value}]` to this source; "
-                "otherwise `recode` it."
-            )
-            raise
+            raise NotANumber(error, target) from error
     if target in (*LABELS, "trial", "level") and values.isna().any():
         raise BadValue(
             values.astype("str").fillna(""),
@@ -152,7 +182,9 @@ def _column(target: str, scope: pd.DataFrame, source: Source) -> pd.Series:
 
 
 def map_source(source: Source, found: list[Found], downloads: Path, frames: Frames | None = None) -> Mapped:
-    cells, raws, checksums = _read_all(source, found, downloads, frames or {})
+    origins = Origins(frames or {})
+    read = _read_all(source, found, downloads, frames or {})
+    cells, raws = read.cells, read.raws
     sizes = [len(raw.lines) for raw in raws]
     names = pd.Series([file.name for file in found])
     file = pd.Series(np.repeat(np.arange(len(found)), sizes))
@@ -165,10 +197,12 @@ def map_source(source: Source, found: list[Found], downloads: Path, frames: Fram
             try:
                 yield
             except BadValue as error:
-                others = f" ({len(error.rows) - 1} more rows are like it.)" * (len(error.rows) > 1)
-                raise InputError(
-                    f"{names[file[error.rows[0]]]}, line {line[error.rows[0]]}: {error}{others}"
-                ) from error
+                first, *others = error.rows
+                name = names[file[first]]
+                sentences = [str(error), _advice(error, source, name in origins.frames)]
+                if others:
+                    sentences.append(f"({len(others)} more rows are like it.)")
+                raise InputError(f"{origins.place(name, line[first])}: {' '.join(filter(None, sentences))}") from error
 
     with located():
         cells = clean(cells, source, file)
@@ -194,9 +228,8 @@ def map_source(source: Source, found: list[Found], downloads: Path, frames: Fram
             scope = scope[verdict == 1]
     problems.stop()
     if scope.index.empty:
-        raise InputError(
-            f"{listing(names, FILES_NAMED)}: there are no rows{' for which `where` holds' * bool(source.where)}."
-        )
+        problem = "there are no rows for which `where` holds" if source.where else "there are no rows"
+        raise InputError(f"{listing(names, FILES_NAMED)}: {problem}.")
 
     mapped = {}
     for target in targets:
@@ -211,7 +244,7 @@ def map_source(source: Source, found: list[Found], downloads: Path, frames: Fram
 
     counts = {
         "file": names,
-        "sha256": checksums,
+        "sha256": read.checksums,
         "rows_read": [size + raw.dropped.total() for size, raw in zip(sizes, raws, strict=True)],
         "rows_kept": np.bincount(file[scope.index], minlength=len(files)),
     }
@@ -223,5 +256,8 @@ def map_source(source: Source, found: list[Found], downloads: Path, frames: Fram
     ]
     notes += [f"{name} gave no rows." for name in names[counts["rows_kept"] == 0]]
     return Mapped(
-        rows.reset_index(drop=True), pd.concat([pd.DataFrame(counts), files.add_prefix("dropped: ")], axis=1), notes
+        rows=rows.reset_index(drop=True),
+        files=pd.concat([pd.DataFrame(counts), files.add_prefix("dropped: ")], axis=1),
+        dropped=Counter(files.sum().to_dict()),
+        notes=notes,
     )

@@ -1,10 +1,9 @@
-"""What every reader returns: a file's columns as text, with each row's place in the file."""
+"""What a reader is, and what it returns: a file's columns as text, with each row's place in the file."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
-from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from trialwise.expressions import text
 
 MAX_BYTES = 2_000_000_000
 MAX_ROWS = 20_000_000
-ROWS_BEFORE_HEADER = 200
+EMPTY_ROW = "empty row"
 
 type Wanted = Callable[[str], bool]
 """Says which columns to keep. The others, which may identify people, never leave the reader."""
@@ -28,6 +27,22 @@ class Raw:
     columns: dict[str, pa.Array]
     lines: np.ndarray
     dropped: Counter[str] = field(default_factory=Counter)
+    """The number of rows that were no trials, for each reason."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    """All that the pipeline knows of one file format."""
+
+    read: Callable[[Path, Source, Wanted], Raw]
+    endings: tuple[str, ...] = ()
+    """The file endings, in lower case, that choose it when a source names no `format`."""
+    signatures: tuple[bytes, ...] = ()
+    """`trialwise add` suggests it for a text file that has one of these near its start."""
+    file_names: tuple[str, ...] = ()
+    """Or whose name fits one of these patterns."""
+    has_other_rows: bool = False
+    """Whether its files hold rows that are not trials, so that a source needs `where`."""
 
 
 def tidy_header(cells: Iterable[object]) -> list[str]:
@@ -39,72 +54,6 @@ def tidy_header(cells: Iterable[object]) -> list[str]:
             seen[name] += 1
             names[index] = f"{name}#{seen[name]}"
     return names
-
-
-def _is_comment(row: Sequence[str]) -> bool:
-    return row[0].lstrip().startswith(("#", "%", "//"))
-
-
-def header_fit(row: Sequence[str], wanted: Wanted) -> int:
-    """How well a row serves as the header: the number of its cells that name a wanted column."""
-    return sum(wanted(" ".join(cell.split())) for cell in row if any(map(str.isalpha, cell)))
-
-
-def _header_index(top: list[Sequence[str]], wanted: Wanted) -> int:
-    """The first well-filled row among those that name the most wanted columns, which passes over titles."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in top]
-    tabular = [index for index, count in enumerate(filled) if 2 * count > sorted(filled)[len(top) // 2]]
-    fits = {index: header_fit(top[index], wanted) for index in range(len(top))}
-    return max(fits, key=lambda index: (fits[index], index in tabular, -index))
-
-
-def is_suspect(first: str, names: list[str]) -> bool:
-    """Whether a row that begins with this cell may be no trial. Any other row of the right width is one."""
-    return first[:1] in " \t#%/" or first in (names[0], "END OF FILE")
-
-
-def from_rows(rows: Iterator[tuple[int, Sequence[str]]], source: Source, wanted: Wanted) -> Raw:
-    """A grid of text, with each row's line number, as a table."""
-    top = list(islice(rows, ROWS_BEFORE_HEADER))
-    if not any(cell.strip() for _, row in top for cell in row):
-        raise InputError("the file is empty. Remove it, or list it under `skip`.")
-    above = -1 if source.header else _header_index([row for _, row in top], wanted)
-    names = list(source.header or top[above][1])
-    header = tidy_header(names)
-    keep = [index for index, name in enumerate(header) if wanted(name)]
-    dropped = Counter({"above the header": max(above, 0)})
-    width, pick = len(header), itemgetter(*keep, 0, 0)
-    lines, picked = [], []
-    for line, row in chain(top[above + 1 :], rows):
-        if len(row) != width or is_suspect(row[0], names):
-            if reason := _not_a_trial(line, row, names):
-                dropped[reason] += 1
-                continue
-            row = [*row, *[""] * width]
-        lines.append(line)
-        picked.append(pick(row))
-        if line > MAX_ROWS:
-            raise InputError(f"a dataset may hold at most {MAX_ROWS:,} rows.")
-    values = list(zip(*picked, strict=True)) or [()] * len(keep)
-    columns = {header[index]: pa.array(cells, pa.string()) for index, cells in zip(keep, values, strict=False)}
-    return Raw(header, columns, np.array(lines, int), dropped)
-
-
-def _not_a_trial(line: int, row: Sequence[str], names: list[str]) -> str | None:
-    if not "".join(row).strip():
-        return "empty row"
-    if list(row) == names:
-        return "repeated header"
-    if _is_comment(row) and (len(row) != len(names) or not "".join(row[1:]).strip()):
-        return "comment"
-    if row[0] == "END OF FILE":
-        return "end-of-file mark"
-    if "".join(row[len(names) :]).strip() or "".join(names[len(row) :]).strip():
-        raise InputError(
-            f"line {line} has {len(row)} fields, but the header has {len(names)}. Mend or remove the line, or set "
-            "`separator`. A comma inside a value needs quotes."
-        )
-    return None
 
 
 def from_frame(frame: pd.DataFrame, source: Source, wanted: Wanted, lines: Sequence[int] | None = None) -> Raw:

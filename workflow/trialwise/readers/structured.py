@@ -1,7 +1,7 @@
 """Formats that keep their own types: Parquet, JSON, R and MATLAB. None of them is unpickled."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,16 @@ import pandas as pd
 
 from trialwise.config.sources import Source
 from trialwise.errors import InputError, listing, suggest
-from trialwise.readers.delimited import text_lines
-from trialwise.readers.raw import Raw, Wanted, from_frame
+from trialwise.readers.raw import Raw, Reader, Wanted, from_frame
+from trialwise.readers.text import text_of
+
+
+class UnclearVariable(InputError):
+    """A file has several variables, or none, that look like its rows."""
+
+    def __init__(self, choices: Iterable[str]) -> None:
+        self.choices = list(choices)
+        super().__init__(f"say which `variable` holds the rows. The choices are: {listing(self.choices)}.")
 
 
 def _variable(contents: Any, source: Source, suits: Callable[[Any], bool]) -> Any:
@@ -27,7 +35,7 @@ def _variable(contents: Any, source: Source, suits: Callable[[Any], bool]) -> An
         return contents
     candidates = [name for name, value in contents.items() if not name.startswith("__") and suits(value)]
     if len(candidates) != 1:
-        raise InputError(f"say which `variable` holds the rows. The choices are: {listing(candidates or contents)}.")
+        raise UnclearVariable(candidates or contents)
     return contents[candidates[0]]
 
 
@@ -62,7 +70,7 @@ def _records(contents: Any, source: Source) -> list[dict[str, Any]]:
 
 
 def read_json(path: Path, source: Source, wanted: Wanted) -> Raw:
-    contents = _parse_json("".join(text_lines(path, source.encoding or "utf-8")))
+    contents = _parse_json(text_of(path, source.encoding or "utf-8"))
     return from_frame(pd.json_normalize(_records(contents, source)), source, wanted)
 
 
@@ -70,7 +78,7 @@ def read_json_lines(path: Path, source: Source, wanted: Wanted) -> Raw:
     """A line holds one record or, as JATOS saves jsPsych's data, one participant's list of them."""
     records: list[Any] = []
     lines = []
-    for number, line in enumerate(text_lines(path, source.encoding or "utf-8"), 1):
+    for number, line in enumerate(text_of(path, source.encoding or "utf-8").split("\n"), 1):
         if line.strip():
             contents = _parse_json(line, number)
             found = [contents] if isinstance(contents, dict) and not source.variable else _records(contents, source)
@@ -172,3 +180,10 @@ def _element(
     return {"element": [number] * size} | {
         name: values or [None] * size for name, values in columns.items() if len(values) in (0, size)
     }
+
+
+PARQUET = Reader(read_parquet, endings=(".parquet", ".pq"))
+JSON = Reader(read_json, endings=(".json",))
+JSON_LINES = Reader(read_json_lines, endings=(".jsonl", ".ndjson"))
+MATLAB = Reader(read_matlab, endings=(".mat",))
+R = Reader(read_r, endings=(".rdata", ".rda", ".rds"))

@@ -1,5 +1,6 @@
 """A dataset's files to the validated trials and participants tables."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from trialwise.config.sources import Design, ParticipantSource, Source
 from trialwise.errors import InputError, Problems, listing
 from trialwise.expressions import text
 from trialwise.readers.mapping import Mapped, map_source
+from trialwise.readers.origins import Origins
 from trialwise.tables import ADDED, ALL, CELL, LABELS, NUMBERS, as_labels, need
 from trialwise.thresholds.outcome import outcome_column
 from trialwise.trials.labels import (
@@ -39,6 +41,8 @@ class Ingested:
     trials: pd.DataFrame
     participants: pd.DataFrame
     files: pd.DataFrame
+    dropped: Counter[str]
+    """The number of rows that were dropped from the files, for each reason."""
     notes: list[str]
 
 
@@ -54,37 +58,38 @@ def ingest(
     if simulated is not None:
         source = Source(files=[SIMULATED], columns={name: name for name in simulated.columns})
         dataset, frames[SIMULATED] = dataset.model_copy(update={"sources": [*dataset.sources, source]}), simulated
-    problems = Problems()
+    origins, problems = Origins(frames), Problems()
+
+    def files_of(source: Source) -> list[Found]:
+        if source.files[0] in frames:
+            return [Found(source.files[0], fields={}, downloaded=False, pattern=0)]
+        return find_files(source, dataset.downloads)
+
     mapped: list[Mapped] = []
     found: list[Found] = []
-    for section in ("sources", "participants"):
-        for number, source in enumerate(getattr(dataset, section)):
-            with problems.gather(f"{section}.{number}"):
-                if source.files[0] in frames:
-                    files = [Found(source.files[0], fields={}, downloaded=False, pattern=0)]
-                else:
-                    files = find_files(source, dataset.downloads)
-                mapped.append(map_source(source, files, downloads, frames))
-                if section == "sources":
-                    found += files
-                _name_participants(mapped[-1], source.by if section == "participants" else ["participant"], dataset)
+    for number, source in enumerate(dataset.sources):
+        with problems.gather(_where(source, f"sources.{number}", origins)):
+            files = files_of(source)
+            found += files
+            mapped.append(map_source(source, files, downloads, frames))
+            _name_participants(mapped[-1], ["participant"], dataset)
+    for number, people in enumerate(dataset.participants):
+        with problems.gather(_where(people, f"participants.{number}", origins)):
+            mapped.append(map_source(people, files_of(people), downloads, frames))
+            _name_participants(mapped[-1], people.by, dataset)
     problems.stop()
     tables = _one_spelling([part.rows for part in mapped], dataset.design)
     ledger = pd.concat([part.files for part in mapped], ignore_index=True)
     with problems.gather():
         check_near_matches([table for table in tables if "participant" in table])
-    for _, copies in (
-        ledger[ledger["rows_kept"] >= DISTINCTIVE_ROWS]
-        .drop_duplicates("file")
-        .pipe(lambda files: files[files.duplicated("sha256", keep=False)])
-        .groupby("sha256")
-    ):
+    distinctive = ledger[ledger["rows_kept"] >= DISTINCTIVE_ROWS].drop_duplicates("file")
+    for _, copies in distinctive[distinctive.duplicated("sha256", keep=False)].groupby("sha256"):
         problems.append(f"{listing(copies['file'])} are the same file, saved twice. `skip` all but one.")
     problems.stop()
 
     notes = [note for part in mapped for note in part.notes]
     count = len(dataset.sources)
-    sheets = _stack_sheets(dataset.participants, tables[count:])
+    sheets = _stack_sheets(dataset.participants, tables[count:], origins)
     if count:
         rows = pd.concat(
             [table.assign(_source=number) for number, table in enumerate(tables[:count])], ignore_index=True
@@ -100,8 +105,8 @@ def ingest(
     rows = rows.assign(**{name: typed(rows[name]) for name in own})
 
     if count:
-        trials = rows = _trials(rows, dataset, found, notes)
-        check_trials(trials, dataset.task)
+        trials = rows = _trials(rows, dataset, found, origins, notes)
+        check_trials(trials, dataset.task, origins)
         if "scores" in dataset.standard and trials["session"].nunique() == 1:
             notes.append(
                 "With one session, the standard scores of learning are missing. Map blocks as `session`, or make them"
@@ -115,8 +120,18 @@ def ingest(
         name for name in rows if name not in (*LABELS, *ADDED) and (not count or (name in own and name != "response"))
     ]
     facts = [name for name in facts if (by_participant[name].nunique() <= 1).all()]
-    ledger = ledger.fillna(0).astype({name: int for name in ledger if name.startswith("dropped")})
-    return Ingested(trials, by_participant[["group", *facts]].first().reset_index(), ledger, notes)
+    return Ingested(
+        trials=trials,
+        participants=by_participant[["group", *facts]].first().reset_index(),
+        files=ledger.fillna(0).astype(dict.fromkeys(ledger.select_dtypes("number"), int)),
+        dropped=sum((part.dropped for part in mapped), Counter()),
+        notes=notes,
+    )
+
+
+def _where(source: Source, key: str, origins: Origins) -> str:
+    """The key that a source's problems are reported under. Nobody wrote one for a data frame."""
+    return "" if source.files[0] in origins.frames else key
 
 
 def _name_participants(part: Mapped, keys: list[str], dataset: Dataset) -> None:
@@ -140,7 +155,9 @@ def _one_spelling(tables: list[pd.DataFrame], design: Design) -> list[pd.DataFra
     return [restart_ids(table) if design.ids == "restart" and "participant" in table else table for table in tables]
 
 
-def _stack_sheets(sources: list[ParticipantSource], tables: list[pd.DataFrame]) -> dict[tuple[str, ...], pd.DataFrame]:
+def _stack_sheets(
+    sources: list[ParticipantSource], tables: list[pd.DataFrame], origins: Origins
+) -> dict[tuple[str, ...], pd.DataFrame]:
     """One table for each way of joining, with one row per key."""
     sheets = {}
     for by in dict.fromkeys(tuple(source.by) for source in sources):
@@ -152,7 +169,8 @@ def _stack_sheets(sources: list[ParticipantSource], tables: list[pd.DataFrame]) 
             if len(clash := distinct[distinct.duplicated(list(by), keep=False)].sort_values(list(by), kind="stable")):
                 one, other = clash.iloc[0], clash.iloc[1]
                 raise InputError(
-                    f"{one.file} (line {one.line}) and {other.file} (line {other.line}) give {listing(one[list(by)])} "
+                    f"{origins.place(one.file, one.line)} and {origins.place(other.file, other.line)} give "
+                    f"{listing(one[list(by)])} "
                     f'different values of `{name}`: "{one[name]}" and "{other[name]}". Keep one, join `by` more '
                     "columns or, if IDs restart in each group, add `design: {ids: restart}`."
                 )
@@ -196,7 +214,9 @@ def _timeouts(trials: pd.DataFrame) -> pd.Series:
     return lacks(["correct", "response"]) | lacks(["rt"])
 
 
-def _trials(trials: pd.DataFrame, dataset: Dataset, found: list[Found], notes: list[str]) -> pd.DataFrame:
+def _trials(
+    trials: pd.DataFrame, dataset: Dataset, found: list[Found], origins: Origins, notes: list[str]
+) -> pd.DataFrame:
     design, has_sessions = dataset.design, "session" in trials
     if has_sessions and trials["session"].isna().any():
         raise InputError(
@@ -217,7 +237,7 @@ def _trials(trials: pd.DataFrame, dataset: Dataset, found: list[Found], notes: l
         trials["rt"] = trials["rt"].where(trials["rt"] >= 0)
     trials["timeout"] = _timeouts(trials)
 
-    trials = settle_groups(in_time_order(trials, found, design.order_by), design)
+    trials = settle_groups(in_time_order(trials, found, design.order_by, origins), design)
     count = trials.groupby(CELL).cumcount()
     if design.block_trials:
         if "block" in trials:

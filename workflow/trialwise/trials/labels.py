@@ -9,7 +9,10 @@ import pandas as pd
 from trialwise.config.sources import Design
 from trialwise.errors import InputError, Problems, listing, suggest
 from trialwise.expressions import NO_NUMBER, text, try_numbers
-from trialwise.tables import ALL, as_labels, label, natural_key
+from trialwise.tables import ALL, as_labels, is_number, label
+
+EXACT_DIGITS = 15
+"""A longer number would change on its way through a float."""
 
 
 def canonical(labels: Iterable[str], preferred: Iterable[str] = ()) -> dict[str, str]:
@@ -17,7 +20,7 @@ def canonical(labels: Iterable[str], preferred: Iterable[str] = ()) -> dict[str,
     spellings: dict[str, str] = {}
     chosen = {}
     for name in [*preferred, *sorted(labels)]:
-        plain = label(float(name)) if natural_key(name)[0] == 0 and len(name) < 16 else name
+        plain = label(float(name)) if is_number(name) and len(name) <= EXACT_DIGITS else name
         chosen[name] = spellings.setdefault(plain.casefold(), plain)
     return chosen
 
@@ -44,7 +47,7 @@ def self_ordering(labels: Iterable[str]) -> bool:
     skeletons = {re.sub(r"[0-9]+", "0", name.casefold()) for name in labels}
     return (
         len(labels) < 2
-        or all(natural_key(name)[0] == 0 for name in labels)
+        or all(is_number(name) for name in labels)
         or (len(skeletons) == 1 and skeletons.pop().count("0") == 1)
         or all(re.match(r"\d{4}[-/_.]\d\d[-/_.]\d\d", name) for name in labels)
     )

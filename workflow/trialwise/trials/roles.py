@@ -27,7 +27,7 @@ def _declared(trials: pd.DataFrame, roles: dict[str, str]) -> pd.DataFrame:
     problems.stop()
     pairs = pd.concat(parts)
     if len(twice := pairs[pairs.duplicated(PAIR)]):
-        participant, condition, _ = twice.iloc[0]
+        participant, condition = twice["participant"].iloc[0], twice["condition"].iloc[0]
         raise InputError(f'design.roles: condition "{condition}" of participant "{participant}" has two roles.')
     return pairs
 

@@ -5,25 +5,32 @@ from scipy.special import bdtr
 
 from trialwise.config.task import Task
 from trialwise.errors import InputError, Problems
+from trialwise.readers.origins import Origins
 from trialwise.thresholds.outcome import has_thresholds, outcome_of
 from trialwise.thresholds.rule import best_rule, describe, mismatch
 from trialwise.thresholds.track import off_track
 
 MOST_MISMATCHES = 0.05
+NEGLIGIBLE_MISMATCHES = 0.002
+MOST_DECIBELS = 1000
+# Accuracy is well below chance if it is less than this share of it, with a p below CHANCE_ALPHA.
+SHARE_OF_CHANCE = 0.9
 CHANCE_ALPHA = 1e-4
 # Accuracy that falls this surely as levels get easier, in standard errors, is no accident.
 BACKWARDS_Z = -5
 
 
-def _check_levels(trials: pd.DataFrame, task: Task) -> None:
+def _check_levels(trials: pd.DataFrame, task: Task, origins: Origins) -> None:
     if task.scale == "log" and len(negative := trials[trials["level"] < 0]):
         first = negative.iloc[0]
         raise InputError(
-            f"{first.file}, line {first.line}: the level is {first.level:g}, but `task.scale` is `log`, for positive "
-            "magnitudes. Declare `scale: db` or `scale: linear`, or map `level: abs(...)`."
+            f"{origins.place(first.file, first.line)}: the level is {first.level:g}, but `task.scale` is `log`, for "
+            "positive magnitudes. Declare `scale: db` or `scale: linear`, or map `level: abs(...)`."
         )
-    if task.scale == "db" and trials["level"].abs().max() > 1000:
-        raise InputError("some levels lie beyond 1000 dB. Check `task.scale`, and list any codes under `missing`.")
+    if task.scale == "db" and trials["level"].abs().max() > MOST_DECIBELS:
+        raise InputError(
+            f"some levels lie beyond {MOST_DECIBELS} dB. Check `task.scale`, and list any codes under `missing`."
+        )
     if task.chance is None:
         raise InputError("thresholds need the accuracy of guessing. Add `task: {chance: 0.5}` for two choices.")
     if not task.staircase:
@@ -37,11 +44,11 @@ def _check_levels(trials: pd.DataFrame, task: Task) -> None:
             )
 
 
-def _check_rule(trials: pd.DataFrame, task: Task) -> None:
+def _check_rule(trials: pd.DataFrame, task: Task, origins: Origins) -> None:
     assert task.staircase
     trials = trials[trials["level"].notna()]
     declared = mismatch(trials, task.staircase, task.harder)
-    if declared.mean() <= 0.002:
+    if declared.mean() <= NEGLIGIBLE_MISMATCHES:
         return
     best = best_rule(trials)
     # That rule comes from the first trials, and later ones may not follow it.
@@ -62,15 +69,16 @@ def _check_rule(trials: pd.DataFrame, task: Task) -> None:
             )
         raise InputError(
             f"the level breaks the declared staircase rule after {declared.mean():.1%} of trials, first at "
-            f"{first.file}, line {first.line}. {remedy}"
+            f"{origins.place(first.file, first.line)}. {remedy}"
         )
 
 
-def check_trials(trials: pd.DataFrame, task: Task) -> None:
+def check_trials(trials: pd.DataFrame, task: Task, origins: Origins) -> None:
     problems = Problems()
     if "correct" in trials and task.chance:
         right, answered = int(trials["correct"].sum()), int(trials["correct"].count())
-        if answered and right / answered < 0.9 * task.chance and bdtr(right, answered, task.chance) < CHANCE_ALPHA:
+        is_low = answered and right / answered < SHARE_OF_CHANCE * task.chance
+        if is_low and bdtr(right, answered, task.chance) < CHANCE_ALPHA:
             problems.append(
                 f"accuracy is {right / answered:.1%}, well below chance ({task.chance:.0%}). If the column marks "
                 "errors, map `correct: not <column>`; otherwise check `task.chance`."
@@ -79,10 +87,10 @@ def check_trials(trials: pd.DataFrame, task: Task) -> None:
         outcome_of(trials, task)
     if has_thresholds(trials):
         with problems.gather():
-            _check_levels(trials, task)
+            _check_levels(trials, task, origins)
         with problems.gather():
             if task.staircase:
-                _check_rule(trials, task)
+                _check_rule(trials, task, origins)
     elif task.staircase:
         problems.append("`task.staircase` needs the columns `level` and `correct`. Map them under `columns`.")
     problems.stop()

@@ -110,7 +110,7 @@ def _read_series(cells: pd.DataFrame, sessions: list[int], present: pd.DataFrame
     tests_only = _tests_only(counts.notna(), lost)
     # Someone who skipped the training did not lose it.
     lost.loc[tests_only, sessions[1:]] = False
-    return (lost * counts.median().fillna(0).round()).assign(tests_only=tests_only)
+    return (lost.astype(int) * counts.median().fillna(0).round()).assign(tests_only=tests_only)
 
 
 def read_schedule(trials: pd.DataFrame, design: Design, blocks_are_sessions: bool) -> Schedule:

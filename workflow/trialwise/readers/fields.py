@@ -1,0 +1,148 @@
+"""Splitting delimited text into rows and fields. Arrow's CSV reader does all of the splitting."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from trialwise.errors import InputError
+from trialwise.readers.grid import Row
+
+SEPARATORS = "\t;,|"
+LONGEST_ROW_BYTES = 1 << 26  # jsPsych keeps whole pages of HTML in a cell
+ASCII_SEPARATOR = "\x1f"
+"""Stands in for a separator outside ASCII, which Arrow does not take."""
+QUOTED = r'"(?:[^"]++|"")*+"'
+
+
+@dataclass
+class Fields:
+    """A text's rows. Those of the expected width, which are nearly all, stay in Arrow."""
+
+    table: pa.Table
+    lines: np.ndarray
+    """The line on which each row of the table ends."""
+    ragged: list[Row]
+    """The rows of other widths."""
+
+    def with_ragged(self, positions: np.ndarray) -> list[Row]:
+        """Some of the table's rows and all of the ragged ones, in the order of the file."""
+        cells = _cells(self.table.take(positions)) if len(positions) else []
+        rows = [Row(line, own) for line, own in zip(self.lines[positions].tolist(), cells, strict=True)]
+        return sorted([*rows, *self.ragged], key=attrgetter("line"))
+
+    def top(self, count: int) -> list[Row]:
+        return self.with_ragged(np.arange(min(count, len(self.table))))[:count]
+
+
+def _cells(table: pa.Table) -> list[tuple[str, ...]]:
+    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+
+
+def _parse(text: str, separator: str, width: int) -> tuple[pa.Table, list[arrow_csv.InvalidRow]]:
+    """The rows that have `width` fields, and the others. An empty line is a row of empty fields."""
+    others = []
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        others.append(row)
+        return "skip"
+
+    names = [str(index) for index in range(width)]
+    table = arrow_csv.read_csv(
+        pa.py_buffer(text.encode()),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=LONGEST_ROW_BYTES),
+        arrow_csv.ParseOptions(
+            delimiter=separator, ignore_empty_lines=False, newlines_in_values=True, invalid_row_handler=set_aside
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    return table, others
+
+
+def guess_separator(top: list[str]) -> str:
+    """The separator that splits the most lines into the same number of fields; spaces only if nothing else does."""
+    lines = [line for line in top if line.strip()]
+    sample = "\n".join(lines) + "\n"
+    common = [mark for mark in SEPARATORS if sample.count(mark) > len(lines) / 2]
+    if not common:
+        return " " if " " in sample else ","
+    if len(common) == 1:
+        return common[0]
+
+    def evenness(separator: str) -> tuple[int, int]:
+        _, split_rows = _parse(sample, separator, width=1)
+        counts = np.bincount([row.actual_columns for row in split_rows], minlength=1)
+        # Of two that are as even, the one that gives more fields wins, unless it is a comma: those may be decimal.
+        return int(counts.max()), 0 if separator == "," else int(counts.argmax())
+
+    return max(common, key=evenness)
+
+
+def usual_width(top: list[str], separator: str) -> int:
+    """A guess at the number of fields in a row. A wrong one costs only time."""
+    counts = Counter(line.count(separator) for line in top if line)
+    return max(counts, key=counts.__getitem__, default=0) + 1
+
+
+def _without_padding(text: str, separator: str) -> str:
+    """Without the spaces before each field, after which Arrow would not see a quotation mark."""
+    if " " not in text or not (text.startswith(" ") or f"{separator} " in text or "\n " in text):
+        return text
+    field_start = rf"(?<![^{re.escape(separator)}\n])"
+    return re.sub(rf"{field_start}(?: *+({QUOTED})| ++)", r"\1", text)
+
+
+def _check_quotes(text: str, separator: str) -> None:
+    """Arrow takes everything after an unclosed quotation mark as one value, which would lose trials unnoticed."""
+    in_field = rf"[^{re.escape(separator)}\n]"
+    unquoted, whole_field, within_field = '[^"]++', f"(?<!{in_field}){QUOTED}(?!{in_field})", f'(?<={in_field})"'
+    sound = re.match(f"(?:{unquoted}|{whole_field}|{within_field})*+", text)
+    if sound and sound.end() < len(text):
+        line = text.count("\n", 0, sound.end()) + 1
+        raise InputError(
+            f"line {line}: a quoted value does not end where its field does. Look for a stray or unclosed quotation "
+            "mark."
+        )
+
+
+def _ragged_cells(others: list[arrow_csv.InvalidRow], separator: str) -> list[tuple[str, ...]]:
+    """Arrow reads one width at a time."""
+    texts: dict[int, list[str]] = {}
+    for row in others:
+        texts.setdefault(row.actual_columns, []).append(row.text)
+    by_width = {}
+    for width, own in texts.items():
+        table, _ = _parse("\n" + "\n".join(own) + "\n", separator, width)
+        by_width[width] = iter(_cells(table.slice(1)))  # the empty first line keeps a leading byte-order mark as text
+    return [next(by_width[row.actual_columns]) for row in others]
+
+
+def split(text: str, separator: str, width: int) -> Fields:
+    if not separator.isascii():
+        fields = split(text.replace(separator, ASCII_SEPARATOR), ASCII_SEPARATOR, width)
+        restored = [pc.replace_substring(column, ASCII_SEPARATOR, separator) for column in fields.table.columns]
+        for row in fields.ragged:
+            row.cells = [cell.replace(ASCII_SEPARATOR, separator) for cell in row.cells]
+        return Fields(pa.table(restored, fields.table.column_names), fields.lines, fields.ragged)
+    text = _without_padding(text, separator)
+    if not text.endswith("\n"):
+        text += "\n"
+    has_quotes = '"' in text
+    if has_quotes:
+        _check_quotes(text, separator)
+    table, others = _parse(text, separator, width)
+
+    is_ragged = np.zeros(len(table) + len(others), bool)
+    is_ragged[[row.number - 1 for row in others]] = True
+    lines_taken = np.ones(len(is_ragged), int)
+    if has_quotes and text.count("\n") > len(is_ragged):
+        lines_taken[is_ragged] += np.array([row.text.count("\n") for row in others], int)
+        lines_taken[~is_ragged] += sum(pc.count_substring(column, "\n").to_numpy() for column in table.columns)
+    lines = lines_taken.cumsum()
+    ragged = zip(lines[is_ragged].tolist(), _ragged_cells(others, separator), strict=True)
+    return Fields(table, lines[~is_ragged], [Row(line, cells) for line, cells in ragged])
