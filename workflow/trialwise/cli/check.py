@@ -13,20 +13,19 @@ from trialwise.trials.build import Ingested
 
 def _describe(data: Ingested) -> list[str]:
     trials, groups = data.trials, data.participants["group"].value_counts(sort=False)
-    counts = data.files.sum(numeric_only=True)
-    dropped = [f"{n:,} {reason.removeprefix('dropped: ')}" for reason, n in counts.iloc[2:].items() if n]
-    lines = [
-        f"files:        {data.files['file'].nunique()}, with {counts['rows_read']:,} rows"
-        + f" (dropped: {', '.join(dropped)})" * bool(dropped),
-        f"participants: {len(data.participants)}"
-        + f" ({listing(f'{g}: {n}' for g, n in groups.items())})" * (len(groups) > 1),
-    ]
+    files = f"files:        {data.files['file'].nunique()}, with {data.files['rows_read'].sum():,} rows"
+    if data.dropped:
+        files += f" (dropped: {', '.join(f'{n:,} {reason}' for reason, n in data.dropped.items())})"
+    participants = f"participants: {len(data.participants)}"
+    if len(groups) > 1:
+        participants += f" ({listing(f'{group}: {n}' for group, n in groups.items())})"
+    lines = [files, participants]
     if len(trials):
         each = trials.groupby("participant").size()
         roles = trials.groupby("role")["condition"].unique()
         lines += [
             f"sessions:     {listing(trials['session'].cat.categories)}",
-            f"roles:        {listing(f'{role} ({listing(conditions, 4)})' for role, conditions in roles.items())}",
+            f"roles:        {listing(f'{role} ({listing(conditions, most=4)})' for role, conditions in roles.items())}",
             (
                 f"trials:       {len(trials):,} ({each.min():,} to {each.max():,} each; {trials['timeout'].sum():,}"
                 " time-outs)"
@@ -64,7 +63,7 @@ def _check(study: Study) -> None:
     scores = study.exclusions.scores
     print(f"  excluded:     {scores['excluded'].count()} participants, {study.trials['excluded'].count():,} trials")
     names = without_limits(scores.columns.drop(["participant", "group", "excluded"]))
-    print(f"  scores:       {listing(names, 25)}")
+    print(f"  scores:       {listing(names, most=25)}")
     problems = Problems()
     with problems.gather():
         study.check()

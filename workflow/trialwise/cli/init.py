@@ -16,7 +16,9 @@ def study_files() -> dict[str, str]:
 def init(folder: Path) -> None:
     files = study_files()
     if taken := [name for name in files if (folder / name).exists()]:
-        raise InputError(f"{folder} already holds {listing(taken, 3)}, so nothing was written. Choose another folder.")
+        raise InputError(
+            f"{folder} already holds {listing(taken, most=3)}, so nothing was written. Choose another folder."
+        )
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(content, encoding="utf-8", newline="\n")

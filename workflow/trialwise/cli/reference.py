@@ -13,6 +13,9 @@ INTRODUCTION = """# Config reference
 Every key of a dataset file, and of `config/config.yaml` ([Project](#project)). One value will do for a list.
 Editors can check a file against [dataset.schema.json](dataset.schema.json). `make reference` writes both from the code.
 """
+KINDS_WITH_A_DEFAULT = ("test", "method")
+"""Keys that the schema requires, and that `with_default` fills in."""
+DECIMALS_SHOWN = 4
 
 
 def _kind(schema: dict[str, Any]) -> str:
@@ -21,16 +24,27 @@ def _kind(schema: dict[str, Any]) -> str:
         return f"[{name}](#{name.lower()})"
     if options := schema.get("anyOf") or schema.get("oneOf"):
         return " or ".join(_kind(option) for option in options if option.get("type") != "null")
-    if values := (
-        schema.get("enum") or [schema["const"]] * ("const" in schema) if "enum" in schema or "const" in schema else None
-    ):
-        return ", ".join(f"`{value}`" for value in values)
+    if "enum" in schema:
+        return ", ".join(f"`{value}`" for value in schema["enum"])
+    if "const" in schema:
+        return f"`{schema['const']}`"
     if schema.get("type") == "array":
         return f"list of {_kind(schema.get('items') or schema.get('prefixItems', [{}])[0])}"
     if schema.get("type") == "object":
         entries = [*schema.get("patternProperties", {}).values(), schema.get("additionalProperties")]
         return f"names, each with {_kind(entries[0] if isinstance(entries[0], dict) else {})}"
     return {"string": "text", "boolean": "true or false"}.get(schema.get("type", ""), schema.get("type", "anything"))
+
+
+def _default(key: str, schema: dict[str, Any]) -> str:
+    if key in schema.get("required", []) and key not in KINDS_WITH_A_DEFAULT:
+        return "needed"
+    default = schema["properties"][key].get("default")
+    if default in (None, [], {}):
+        return ""
+    if isinstance(default, float):
+        default = round(default, DECIMALS_SHOWN)
+    return f"`{json.dumps(default).replace('"', '')}`"
 
 
 def _section(name: str, schema: dict[str, Any]) -> str:
@@ -43,18 +57,8 @@ def _section(name: str, schema: dict[str, Any]) -> str:
         "|---|---|---|---|",
     ]
     for key, field in schema["properties"].items():
-        default = field.get("default")
-        shown = (
-            f"`{json.dumps(round(default, 4) if isinstance(default, float) else default).replace('"', '')}`"
-            if default not in (None, [], {})
-            else ""
-        )
         meaning = " ".join(field.get("description", "Says which kind this is.").split()).replace("|", r"\|")
-        lines.append(
-            f"| `{key}` | {_kind(field)} |"
-            f" {'needed' if key in schema.get('required', []) and key not in ('test', 'method') else shown} |"
-            f" {meaning} |"
-        )
+        lines.append(f"| `{key}` | {_kind(field)} | {_default(key, schema)} | {meaning} |")
     return "\n".join(lines)
 
 

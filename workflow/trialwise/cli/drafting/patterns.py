@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass
 
 FIELD_WORDS = {
     "participant": "sub|subj|subject|participant|pp|p|s|id|obs|observer",
@@ -17,6 +18,15 @@ _COARSER = [re.compile(pattern) for pattern in (r"[^/]+|/", r".+(?=\.)|.+", r"[^
 
 type Part = tuple[str, ...]
 """One piece of the path, in each file."""
+
+
+@dataclass
+class PathPattern:
+    text: str
+    fields: dict[str, list[str]]
+    """Each field's values."""
+    is_guess: bool
+    """Whether the meaning of any field is a guess."""
 
 
 def _varies(part: Part) -> bool:
@@ -48,14 +58,11 @@ def _parts(pieces: list[Part]) -> list[Part]:
     return parts
 
 
-def path_pattern(paths: list[str], taken: set[str]) -> tuple[str, dict[str, list[str]], bool]:
-    """The pattern, each field's values, and whether any field's meaning is a guess.
-
-    `taken` are the columns that the files themselves hold.
-    """
+def path_pattern(paths: list[str], taken: set[str]) -> PathPattern:
+    """`taken` are the columns that the files themselves hold."""
     if len({path.count("/") for path in paths}) > 1:
-        folder = os.path.commonpath(paths)
-        return f"{folder + '/' * bool(folder)}**/*.{paths[0].rsplit('.')[-1]}", {}, "participant" not in taken
+        folder, anywhere = os.path.commonpath(paths), f"**/*.{paths[0].rsplit('.')[-1]}"
+        return PathPattern(f"{folder}/{anywhere}" if folder else anywhere, {}, is_guess="participant" not in taken)
     parts = _parts(_pieces(tuple(paths), _COARSER))
     names: dict[Part, str] = {}
     for index, values in enumerate(parts):
@@ -74,5 +81,11 @@ def path_pattern(paths: list[str], taken: set[str]) -> tuple[str, dict[str, list
         likely = ["group"] if between else FIELD_WORDS
         if free := [name for name in likely if name not in (*names.values(), *taken)]:
             names[values], unsure = free[0], True
-    pattern = "".join(f"{{{names[part]}}}" if part in names else "*" if _varies(part) else part[0] for part in parts)
-    return re.sub(r"\*+", "*", pattern), {name: list(dict.fromkeys(values)) for values, name in names.items()}, unsure
+    pattern = ""
+    for part in parts:
+        if part in names:
+            pattern += f"{{{names[part]}}}"
+        else:
+            pattern += "*" if _varies(part) else part[0]
+    fields = {name: list(dict.fromkeys(values)) for values, name in names.items()}
+    return PathPattern(re.sub(r"\*+", "*", pattern), fields, is_guess=unsure)
