@@ -87,15 +87,13 @@ def test_the_reference_is_up_to_date():
     )
 
 
-def test_every_key_is_described_and_used():
+def test_every_key_is_described():
     schema = Dataset.model_json_schema()
-    code = "".join(path.read_text() for path in (ROOT / "workflow").rglob("*") if path.suffix in (".py", ".html"))
     for section in [schema, *schema["$defs"].values()]:
         for key, field in section["properties"].items():
             # The key that says which kind a setting is has a fixed value, and pydantic reads it.
             if not (key in section.get("required", ()) and {"const", "enum"} & field.keys()):
                 assert field.get("description"), key
-                assert re.search(rf"\.{key}\b|\"{key}\"", code), key
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

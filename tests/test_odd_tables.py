@@ -1,5 +1,6 @@
 """Whatever a table holds, the steps up to the manuscript give results or a clear error. All tables are simulated."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from helpers import study_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import binom
 from trialwise.config.learning import LearningModel
 from trialwise.errors import InputError
 from trialwise.models.terms.problem import CannotFit, prepare
@@ -41,6 +43,39 @@ def tables(draw):
     return table.join(outcomes[kept])[(rng.random(len(table)) < draw(st.sampled_from([1, 0.6])))[cell] | (cell == 0)]
 
 
+def nobody_is_above_chance(table):
+    counts = table.groupby("participant")["correct"].agg(["sum", "count"])
+    return (binom.sf(counts["sum"] - 1, counts["count"], 0.5) >= 0.05).all()
+
+
+def is_true_of(table, problem):
+    """Whether a message states a cause, and the table bears it out. Any other message is a failure."""
+    if found := re.search(r'needs a column "(\w+)"', problem):
+        return found[1] not in table
+    if found := re.search(r"`(\w+)` has no usable value in any trial", problem):
+        values = table[found[1]].dropna()
+        return values.empty or (found[1] == "rt" and (values <= 0).all())
+    if found := re.search(r"(?:row|line) (\d+).*`(\w+)` needs a value", problem):
+        return pd.isna(table[found[2]].iloc[int(found[1]) - 1])
+    if "these rules exclude every participant" in problem:
+        return "correct" in table and nobody_is_above_chance(table)
+    return False
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "something went wrong with this table of trials.",
+        'this needs a column "rt".',
+        "`rt` has no usable value in any trial.",
+        "the data frame, row 2: `level` needs a value.",
+        "exclude: these rules exclude every participant.",
+    ],
+)
+def test_a_cause_that_is_false_of_the_table_is_not_accepted(problem):
+    assert not is_true_of(pd.DataFrame({"participant": "a", "level": range(20), "correct": 1, "rt": 0.5}), problem)
+
+
 @settings(max_examples=25)
 @given(tables(), st.sampled_from(EXCLUSIONS))
 def test_an_odd_table_gives_sound_results_or_a_clear_error(table, rule):
@@ -52,7 +87,8 @@ def test_an_odd_table_gives_sound_results_or_a_clear_error(table, rule):
             prepare(LearningModel(), *results.model_inputs, results.dataset.task)
         assert len(results.reliability) <= len(results.scores().columns)
     except InputError as error:
-        assert len(str(error).split()) > 5, error
+        for problem in error.problems:
+            assert is_true_of(table, problem), problem
         return
     done = results.analyses.query("status == 'ok'")[["p", "low", "high", "log10_bf10"]].astype(float)
     assert not ((done["p"] < 0) | (done["p"] > 1) | (done["low"] > done["high"]) | np.isinf(done["log10_bf10"])).any()
