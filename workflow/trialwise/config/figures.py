@@ -160,11 +160,14 @@ class OfObserver(PanelSettings):
     """A summary in the family's `views.csv`. By default the first."""
 
 
+PlanQuantity = Literal["power", "decisive", "false_positives", "margin"]
+
+
 class OfPlan(PanelSettings):
     """A plan's results against the sample size."""
 
     panel: Literal["plan"]
-    quantity: Literal["power", "decisive", "false_positives", "margin"] = "power"
+    quantity: PlanQuantity = "power"
     """What to show."""
 
 

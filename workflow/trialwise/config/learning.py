@@ -125,10 +125,6 @@ class LearningModel(Settings):
         return self
 
     @property
-    def lenient(self) -> bool:
-        return self.is_derived
-
-    @property
     def required_parameters(self) -> list[str]:
         """The named parameters that the model must have. A derived model inherits names that its curve lacks."""
         return [] if self.is_derived else list(self.parameters)

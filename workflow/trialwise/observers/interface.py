@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
+from trialwise import tables
 from trialwise.config.task import Task
 
 jax.config.update("jax_enable_x64", True)
@@ -25,7 +26,7 @@ class ParameterStatus(StrEnum):
     """The best value is at one end of the range, as with a lapse rate of 0."""
     NOT_IDENTIFIED = "not_identified"
     """This participant's data allow most of the range."""
-    NOT_RECOVERABLE = "not_recoverable"
+    NOT_RECOVERABLE = tables.NOT_RECOVERABLE
     """The model declares that its estimates of this parameter are not to be used."""
 
 

@@ -62,9 +62,8 @@ def _default_formulas(trials: pd.DataFrame) -> DefaultFormulas:
 
 def _with_prior(quantity: Quantity, given: ParameterSettings) -> Quantity:
     prior = given.prior
-    spreads = {
-        key: value / quantity.additive_unit for key in ("spread", "effects", "sd") if (value := getattr(prior, key))
-    }
+    given_widths = {"spread": prior.spread, "effects": prior.effects, "sd": prior.sd}
+    spreads = {key: value / quantity.additive_unit for key, value in given_widths.items() if value}
     median = quantity.median if prior.median is None else quantity.from_user(prior.median)
     with np.errstate(all="ignore"):
         if not np.isfinite(quantity.additive(median)):

@@ -9,6 +9,8 @@ class LinkWording:
     """Opens a sentence of the methods. `{function}` stands for the psychometric function's name."""
     centre: str | None = None
     """The quantity that is the predicted column's own mean or median, and so takes that column's name and unit."""
+    centre_is_share: bool = False
+    """Whether that mean is of 0s and 1s."""
     in_level_units: tuple[str, ...] = ()
     """The quantities whose axes show the unit of the level."""
     probability_label: str = "Proportion correct"

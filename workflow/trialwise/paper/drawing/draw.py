@@ -1,8 +1,8 @@
-"""Laying out a figure's panels at print size."""
+"""Drawing a whole figure at print size. Lengths are in mm."""
 
-import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import cycle
 from string import ascii_uppercase
@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib import font_manager, ticker
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -19,9 +19,22 @@ from matplotlib.transforms import ScaledTranslation
 
 from trialwise.config.project import Style
 from trialwise.errors import InputError, suggest
-from trialwise.paper.drawing.marks import MARKS, Look
+from trialwise.paper.drawing.axes import draw_panel, log_ticks
+from trialwise.paper.drawing.described import PlotDescription, SheetDescription
+from trialwise.paper.drawing.labels import LETTER_WIDTH, LINE_HEIGHT, wrap
+from trialwise.paper.drawing.layout import Place, lay_out
+from trialwise.paper.drawing.marks import Look
 
-MM = 1 / 25.4
+INCHES_PER_MM = 1 / 25.4
+POINTS_PER_INCH = 72
+LINE_SPACING = 1.2
+TITLE_PAD_POINTS = 4
+LETTER_INDENT_POINTS = -14
+LEGEND_KEY_WIDTH = 12
+LINES_FOR_SHARED_LABELS = 3
+WIDTH_SAVED_BY_SHARING = 10
+SHARED_MARGIN = 0.05
+LINE_MARKS = ["line", "outline", "steps"]
 MARKERS = "os^Dv<>P"
 DASHES = ["-", (0, (4, 1.3)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2.5, 1)), (0, (7, 1.5))]
 NEUTRAL = Look("#303030")
@@ -48,7 +61,7 @@ def styled(style: Style) -> Iterator[None]:
         "font.family": [style.font, "DejaVu Sans"],
         "font.size": size,
         "axes.titlesize": size,
-        "axes.titlepad": 4,
+        "axes.titlepad": TITLE_PAD_POINTS,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.linewidth": 0.6,
@@ -81,207 +94,123 @@ def looks(series: list[str], groups: list[str], style: Style) -> dict[str, Look]
     return found | {"": NEUTRAL if groups or order else Look(style.palette[0])}
 
 
-def _wrap(text: str, mm: float, style: Style) -> str:
-    """A label in the user's own words, broken to fit. A bare number is relabelled only where it names a group."""
-    characters = max(int(mm / (0.2 * style.font_size)), 6)
-    text = text if text.isdigit() else style.labels.get(text, text)
-    return textwrap.fill(text, characters, max_lines=4, placeholder="…", break_on_hyphens=False)
+@dataclass
+class Legend:
+    handles: list[Line2D]
+    labels: list[str]
+    columns: int
+
+    @property
+    def rows(self) -> float:
+        return np.ceil(len(self.labels) / self.columns)
 
 
-def _log_ticks(axis: Any, limits: tuple[float, float], crowded: bool) -> None:
-    low, high = sorted(limits)
-    decades = np.log10(high / low)
-    if decades < (0.45 if crowded else 0.6):
-        axis.set_major_locator(ticker.MaxNLocator(3 if crowded else 5, steps=[1, 2, 5, 10]))
-    else:
-        axis.set_major_locator(
-            ticker.LogLocator(
-                subs=(1,) if decades > 2.5 else (1, 3) if crowded and decades > 1.2 else (1, 2, 5), numticks=8
-            )
-        )
-    axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:g}"))
-    axis.set_minor_locator(ticker.NullLocator())
+def _series_to_explain(marks: pd.DataFrame, plots: list[PlotDescription]) -> set[str]:
+    """Those that no panel's ticks name, if the figure has more than one."""
+    named = marks[marks["series"] != ""]
+    unexplained: set[str] = set()
+    if named["series"].nunique() > 1:
+        for index, series in named.groupby("panel")["series"]:
+            if not set(series) <= set(plots[index].xticks or ()):
+                unexplained |= set(series)
+    return unexplained
 
 
-def _overhang(labels: list[str], width: float, style: Style) -> float:
-    """The further height, in mm, of tick labels that must be turned to fit."""
-    longest = max((len(word) for label in labels for word in label.split()), default=0) * 0.2 * style.font_size
-    fits = longest * len(labels) <= width - 14
-    return 0 if fits else min(max(map(len, labels), default=0), 19) * 0.14 * style.font_size
+def _legend(shown: dict[str, Look], marks: pd.DataFrame, groups: list[str], width: float, style: Style) -> Legend:
+    lined = set(marks["series"][marks["mark"].isin(LINE_MARKS)])
+    handles, labels = [], []
+    for name, look in shown.items():
+        dashes = look.dashes if name in lined else ""
+        handles.append(Line2D([], [], color=look.colour, marker=look.marker, ls=dashes, ms=3.5, lw=1))
+        labels.append(style.labels.get(name, f"Group {name}" if name in groups and name[:1].isdigit() else name))
+    entry_width = LEGEND_KEY_WIDTH + LETTER_WIDTH * style.font_size * max(map(len, labels), default=0)
+    return Legend(handles, labels, columns=max(1, min(len(labels), int(width / entry_width))))
 
 
-def _draw_panel(
-    ax: Axes, plot: dict[str, Any], marks: pd.DataFrame, look: dict[str, Look], size: tuple[float, float], style: Style
-) -> None:
-    width, height = size
-    ax.set(xscale=plot["xscale"], yscale=plot["yscale"])
-    bottom = ax
-    if len(choices := marks[marks["mark"] == "choices"].drop_duplicates("y")):
-        spec = ax.get_subplotspec().subgridspec(2, 1, height_ratios=[9, len(choices)])  # type: ignore[union-attr]
-        ax.set_subplotspec(spec[0])
-        bottom = ax.figure.add_subplot(spec[1], sharex=ax)
-        bottom.set_yticks(choices["y"], [textwrap.shorten(text, 60, placeholder="…") for text in choices["text"]])
-        bottom.set_ylim(len(choices) - 0.5, -0.5)
-        bottom.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
-        ax.tick_params(labelbottom=False)
-        height *= 9 / (9 + len(choices))
-    for (mark, series), rows in marks.groupby(["mark", "series"], sort=False):
-        drawn = MARKS[mark](bottom if mark == "choices" else ax, rows, look[series])
-        if mark == "gradient":
-            bar = ax.figure.colorbar(
-                drawn, ax=ax, label=style.labels.get(plot["colour_label"], plot["colour_label"]), aspect=25, pad=0.02
-            )
-            bar.outline.set_linewidth(0.4)
-    ax.autoscale_view()
-    ax.set_title(_wrap(plot["title"], width - 16, style))
-    bottom.set_xlabel(_wrap(plot["xlabel"], width * (0.55 if plot["yticks"] else 0.75), style))
-    ax.set_ylabel(_wrap(plot["ylabel"], height - 12, style))
-    if (ticks := plot["xticks"]) is not None:
-        room = (width - 14) / len(ticks)
-        labels = [style.labels.get(t, t) if t in set(marks["series"]) or not t.isdigit() else t for t in ticks]
-        if not _overhang(labels, width, style):
-            ax.set_xticks(range(len(ticks)), [_wrap(label, room, style) for label in labels])
-        else:
-            step = int(np.ceil(0.55 * style.font_size / room))
-            turned: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-            ax.set_xticks(
-                range(0, len(ticks), step),
-                [label if len(label) < 20 else label[:18] + "…" for label in labels[::step]],
-                **turned,
-            )
-        ax.set_xlim(-0.55, len(ticks) - 0.45)
-    elif plot["xscale"] == "linear" and bottom is ax:
-        ax.locator_params(axis="x", nbins=max(2, int(width * (0.6 if plot["yticks"] else 1) / 11)))
-    if ticks := plot["yticks"]:
-        ax.set_yticks(range(len(ticks)), [_wrap(label, 0.6 * width, style) for label in ticks])
-        ax.set_ylim(len(ticks) - 0.4, -0.6)
-    if plot["bare"]:
-        ax.set_axis_off()
+def _add_letter(ax: Axes, letter: str, style: Style) -> None:
+    lift = TITLE_PAD_POINTS + LINE_SPACING * style.font_size * ax.get_title().count("\n")
+    shift = ScaledTranslation(LETTER_INDENT_POINTS / POINTS_PER_INCH, lift / POINTS_PER_INCH, ax.figure.dpi_scale_trans)
+    ax.text(0, 1, letter, transform=ax.transAxes + shift, weight="bold", size=style.font_size + 2, ha="right")
 
 
-def _places(plots: list[dict[str, Any]], columns: int) -> list[tuple[int, int, int]]:
-    """Each panel's row, first column and span."""
-    places, row, column = [], 0, 0
-    for plot in plots:
-        span = min(plot["span"], columns)
-        row, column = (row + 1, 0) if column + span > columns else (row, column)
-        places.append((row, column, span))
-        column += span
-    return places
+def _share_limits(axes: list[Axes], places: list[Place], plots: list[PlotDescription]) -> None:
+    """Only the outer panels keep their ticks. Matplotlib's own sharing takes time that grows as the panels squared."""
+    x_limits = [ax.get_xlim() for ax, plot in zip(axes, plots, strict=True) if plot.xlabel == plots[0].xlabel]
+    y_limits = [ax.get_ylim() for ax in axes]
+    taken = {(place.row, place.column) for place in places}
+    # Each panel's own margin is too thin for a marker on the shared scale.
+    scale = axes[0].yaxis.get_transform()
+    low, high = scale.transform(np.array([np.min(y_limits), np.max(y_limits)]))
+    margin = SHARED_MARGIN * (high - low)
+    bottom, top = scale.inverted().transform(np.array([low - margin, high + margin]))
+    for ax, plot, place in zip(axes, plots, places, strict=True):
+        ax.set_ylim(bottom, top)
+        ax.tick_params(labelleft=place.column == 0)
+        if plot.xlabel == plots[0].xlabel:
+            ax.set_xlim(np.min(x_limits), np.max(x_limits))
+            ax.tick_params(labelbottom=(place.row + 1, place.column) not in taken)
+
+
+def _mark_as_simulated(figure: Figure, strip: float) -> None:
+    """`strip` is the share of the figure's height that is kept free for the words."""
+    figure.get_layout_engine().set(rect=(0, strip, 1, 1 - strip))  # type: ignore[union-attr, call-arg]
+    figure.text(0.995, 0.15 * strip, "Simulated data", ha="right", va="bottom", color="0.35", style="italic")
 
 
 def draw(sheet: dict[str, Any], marks: pd.DataFrame, groups: list[str], style: Style) -> Figure:
-    """One figure, inside `styled`. `marks` has a `panel` column that counts from 0."""
-    plots, small = sheet["plots"], sheet["small_multiples"]
-    total = sum(plot["span"] for plot in plots)
-    planned = sheet["columns"] or 3
-    columns = min(planned, total)
-    width = sheet["width_mm"] or style.width_mm * max(columns / max(planned, 2), 0.45)
-    places = _places(plots, columns)
-    line = 0.52 * style.font_size
-    heights = [0.0] * (places[-1][0] + 1)
-    for plot, (row, _, span) in zip(plots, places, strict=True):
-        lines = max(
-            [_wrap(label, 0.6 * width * span / columns, style).count("\n") + 1 for label in plot["yticks"] or [""]]
-        )
-        overhang = _overhang(plot["xticks"] or [], width * span / columns, style)
-        usual = float(np.clip(0.9 * width / columns, 42, 62)) + overhang
-        heights[row] = max(
-            heights[row],
-            sheet["row_height_mm"] or 0,
-            (14 + plot["rows"] * line * (0.3 + 0.7 * lines)) * bool(plot["rows"]),
-            0 if sheet["row_height_mm"] or (plot["rows"] and len(plots) == 1) else usual,
-        )
+    """One figure, inside `styled`, from what `Sheet.described` and `Sheet.marks` gave."""
+    plots = [PlotDescription(**plot) for plot in sheet["plots"]]
+    described: SheetDescription[PlotDescription] = replace(SheetDescription(**sheet), plots=plots)
+    layout, shares_axes = lay_out(described, style), described.small_multiples
+    series_looks = looks(list(marks["series"].unique()), groups, style)
+    explained = _series_to_explain(marks, plots)
+    shown = {name: look for name, look in series_looks.items() if name in explained}
+    legend = _legend(shown, marks, groups, layout.width, style)
+    simulated = any(plot.simulated for plot in plots)
 
-    # A legend is needed where a panel holds several series, or the panels differ in theirs.
-    named = marks[marks["series"] != ""].drop_duplicates(["panel", "series"])
-    labelled = named["panel"].map(
-        lambda index: set(named["series"][named["panel"] == index]) <= set(plots[index]["xticks"] or ())
-    )
-    series = list(named["series"].unique())
-    look = looks(series, groups, style)
-    legend = [name for name in look if name in set(named["series"][~labelled.astype(bool)])] if len(series) > 1 else []
-    labels = [
-        style.labels.get(name, f"Group {name}" if name in groups and name[:1].isdigit() else name) for name in legend
-    ]
-    across = max(1, min(len(legend), int(width / (12 + 0.2 * style.font_size * max(map(len, labels), default=0)))))
-    simulated = any(plot["simulated"] for plot in plots)
-    extra = line * (np.ceil(len(legend) / across) * 1.2 + simulated + 3 * small)
+    further_lines = legend.rows * LINE_SPACING
+    if simulated:
+        further_lines += 1
+    if shares_axes:
+        further_lines += LINES_FOR_SHARED_LABELS
+    line_height = LINE_HEIGHT * style.font_size
+    height = sum(layout.heights) + line_height * further_lines
 
-    figure = Figure(figsize=(width * MM, (sum(heights) + extra) * MM), layout="constrained")
-    grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
+    figure = Figure(figsize=(layout.width * INCHES_PER_MM, height * INCHES_PER_MM), layout="constrained")
+    grid = figure.add_gridspec(len(layout.heights), layout.columns, height_ratios=layout.heights)
     axes: list[Axes] = []
-    for index, (plot, (row, column, span)) in enumerate(zip(plots, places, strict=True)):
-        axes.append(ax := figure.add_subplot(grid[row, column : column + span]))
-        shown = plot | {"xlabel": "", "ylabel": ""} if small else plot
-        _draw_panel(
-            ax, shown, marks[marks["panel"] == index], look, (width * span / columns + 10 * small, heights[row]), style
-        )
-        if len(plots) > 1 and not small:
-            lift = (4 + 1.2 * style.font_size * ax.get_title().count("\n")) / 72
-            corner = ax.transAxes + ScaledTranslation(-14 / 72, lift, figure.dpi_scale_trans)
-            ax.text(0, 1, ascii_uppercase[index], transform=corner, weight="bold", size=style.font_size + 2, ha="right")
-    if small:
-        _share_limits(axes, places, plots)
-        figure.supxlabel(_wrap(plots[0]["xlabel"], width, style), size=style.font_size)
-        figure.supylabel(_wrap(plots[0]["ylabel"], sum(heights), style), size=style.font_size)
+    for index, (plot, place) in enumerate(zip(plots, layout.places, strict=True)):
+        ax = figure.add_subplot(grid[place.row, place.column : place.column + place.span])
+        axes.append(ax)
+        width = layout.width * place.span / layout.columns
+        if shares_axes:
+            plot, width = replace(plot, xlabel="", ylabel=""), width + WIDTH_SAVED_BY_SHARING
+        own = marks[marks["panel"] == index]
+        draw_panel(ax, plot, own, series_looks, style, width=width, height=layout.heights[place.row])
+        if len(plots) > 1 and not shares_axes:
+            _add_letter(ax, ascii_uppercase[index], style)
+    if shares_axes:
+        _share_limits(axes, layout.places, plots)
+        figure.supxlabel(wrap(plots[0].xlabel, layout.width, style), size=style.font_size)
+        figure.supylabel(wrap(plots[0].ylabel, sum(layout.heights), style), size=style.font_size)
     for ax, plot in zip(axes, plots, strict=True):
-        for axis, limits, scale in (
-            (ax.xaxis, ax.get_xlim(), plot["xscale"]),
-            (ax.yaxis, ax.get_ylim(), plot["yscale"]),
-        ):
-            if scale == "log":
-                _log_ticks(axis, limits, small or axis is ax.xaxis)
-    if legend:
-        lined = set(marks["series"][marks["mark"].isin(["line", "outline", "steps"])])
-        handles = [
-            Line2D(
-                [],
-                [],
-                color=look[n].colour,
-                marker=look[n].marker,
-                ls=look[n].dashes if n in lined else "",
-                ms=3.5,
-                lw=1,
-            )
-            for n in legend
-        ]
+        if plot.xscale == "log":
+            log_ticks(ax.xaxis, ax.get_xlim(), crowded=True)
+        if plot.yscale == "log":
+            log_ticks(ax.yaxis, ax.get_ylim(), crowded=shares_axes)
+    if legend.labels:
         figure.legend(
-            handles,
-            labels,
+            legend.handles,
+            legend.labels,
             loc="outside upper center",
-            ncols=across,
+            ncols=legend.columns,
             frameon=False,
             borderaxespad=0.2,
             handlelength=2.6,
         )
     if simulated:
-        figure.get_layout_engine().set(rect=(0, (strip := line / (sum(heights) + extra)), 1, 1 - strip))  # type: ignore[union-attr, call-arg]
-        figure.text(0.995, 0.15 * strip, "Simulated data", ha="right", va="bottom", color="0.35", style="italic")
+        _mark_as_simulated(figure, strip=line_height / height)
     return figure
-
-
-def _share_limits(axes: list[Axes], places: list[tuple[int, int, int]], plots: list[dict[str, Any]]) -> None:
-    """Only the outer panels keep their ticks. Matplotlib's own sharing takes time that grows as the panels squared."""
-    spans = {
-        name: [
-            getattr(ax, f"get_{name}")()
-            for ax, p in zip(axes, plots, strict=True)
-            if p["xlabel"] == plots[0]["xlabel"] or name == "ylim"
-        ]
-        for name in ("xlim", "ylim")
-    }
-    taken = {(row, column) for row, column, _ in places}
-    # Each panel's own margin is too thin for a marker on the shared scale.
-    scale = axes[0].yaxis.get_transform()
-    low, high = scale.transform(np.array([np.min(spans["ylim"]), np.max(spans["ylim"])]))
-    bottom, top = scale.inverted().transform(np.array([low, high]) + 0.05 * (high - low) * np.array([-1, 1]))
-    for ax, plot, (row, column, _) in zip(axes, plots, places, strict=True):
-        ax.set_ylim(bottom, top)
-        ax.tick_params(labelleft=column == 0)
-        if plot["xlabel"] == plots[0]["xlabel"]:
-            ax.set_xlim(np.min(spans["xlim"]), np.max(spans["xlim"]))
-            ax.tick_params(labelbottom=(row + 1, column) not in taken)
 
 
 def render(sheet: dict[str, Any], marks: pd.DataFrame, groups: list[str], style: Style) -> dict[str, bytes]:

@@ -1,6 +1,5 @@
 """How each kind of mark is drawn."""
 
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+
+UNCROWDED = 60
+"""More markers than this in a series are drawn smaller and fainter."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def _lines(width: float, faint: bool) -> Draw:
 
 def _markers(size: float, alpha: float) -> Draw:
     def draw(ax: Axes, rows: pd.DataFrame, look: Look) -> None:
-        crowd = min(1, (60 / len(rows)) ** 0.2)
+        crowd = min(1, (UNCROWDED / len(rows)) ** 0.2)
         ax.plot(
             rows["x"], rows["y"], look.marker, color=look.colour, ms=size * crowd, mew=0, alpha=alpha * crowd, zorder=3
         )
@@ -62,17 +64,6 @@ def _gradient(ax: Axes, rows: pd.DataFrame, _: Look) -> LineCollection:
     ax.add_collection(lines)
     ax.update_datalim(rows[["x", "y"]].to_numpy())
     return lines
-
-
-def _boxes(ax: Axes, rows: pd.DataFrame, _: Look) -> None:
-    """A flow chart: boxes at x = 0 form the stem, and those at x = 1 branch off it."""
-    for row in rows.itertuples():
-        text = "\n".join(textwrap.fill(line, 34) for line in row.text.split("\n"))
-        box = {"boxstyle": "round,pad=0.4", "fc": "0.94" if row.x else "white", "ec": "0.3", "lw": 0.6}
-        ax.text(row.x, row.y, text, ha="center", va="center", bbox=box, zorder=3)
-        ax.plot([0, row.x], [row.y, row.y], color="0.3", lw=0.6)
-    ax.plot([0, 0], [0, rows["y"].max()], color="0.3", lw=0.6)
-    ax.set(xlim=(-0.6, rows["x"].max() + 0.6), ylim=(rows["y"].max() + 0.5, -0.5))
 
 
 def _row_notes(ax: Axes, rows: pd.DataFrame, _: Look) -> None:
@@ -106,6 +97,5 @@ MARKS: dict[str, Draw] = {
     "horizontal": lambda ax, rows, _: [ax.axhline(y, **_GUIDE) for y in rows["y"]],
     "vertical": lambda ax, rows, _: [ax.axvline(x, **_GUIDE) for x in rows["x"]],
     "gradient": _gradient,
-    "boxes": _boxes,
     "choices": lambda ax, rows, _: ax.plot(rows["x"], rows["y"], "s", color="0.25", ms=2, mew=0),
 }

@@ -1,5 +1,7 @@
 """The panel of performance over time."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -68,7 +70,7 @@ def _fitted(plot: Plot, curves: pd.DataFrame, points: pd.DataFrame, model: Descr
         plot.add("band", group, x=own["time"], low=own["low"], high=own["high"])
         plot.add("line", group, x=own["time"], y=own["median"])
 
-    curve, stretch = model.curve.replace("_", " "), "session" if model.sessions > 1 else "stretch of trials"
+    curve, stretch = model.curve_label, "session" if model.sessions > 1 else "stretch of trials"
     if model.method == "bayesian":
         whose = "" if one_person else " for each group's average participant,"
         plot.caption += f" Curves are the fitted {curve} model{whose} on an average day, with 95% credible bands."
@@ -79,18 +81,25 @@ def _fitted(plot: Plot, curves: pd.DataFrame, points: pd.DataFrame, model: Descr
     if len(points):
         plot.caption += f" Points are the same quantity, estimated from each {stretch} alone"
         plot.caption += "." if one_person else ", as means with 95% confidence intervals; thin lines are participants."
-    if len(points) and model.link == "psychometric":
-        plot.caption += " Thresholds are with lapses factored out, so they can lie below those that are scored."
+    if len(points) and model.wording.points_note:
+        plot.caption += f" {model.wording.points_note}"
 
 
-def _fit_tables(fit: Fit, roles: list[str], chosen: pd.Series | None) -> list[pd.DataFrame]:
+class FitTables(NamedTuple):
+    curves: pd.DataFrame
+    points: pd.DataFrame
+
+
+def _fit_tables(fit: Fit, roles: list[str], chosen: pd.Series | None) -> FitTables:
     """A fit's curves and points in some roles (in all, without any), for some participants or else for the groups."""
     curves, points = fit.curves, fit.points
     if roles:
         curves, points = (table[table["role"].isin(roles)] for table in (curves, points))
     if chosen is None:
-        return [curves[curves["participant"].isna()], points]
-    return [table[table["participant"].isin(chosen)] for table in (curves, points)]
+        return FitTables(curves=curves[curves["participant"].isna()], points=points)
+    return FitTables(
+        curves=curves[curves["participant"].isin(chosen)], points=points[points["participant"].isin(chosen)]
+    )
 
 
 def learning_curves(panel: settings.LearningCurves, results: Results) -> Plot:
@@ -112,11 +121,10 @@ def learning_curves(panel: settings.LearningCurves, results: Results) -> Plot:
     curves, points = (table[table["quantity"] == quantity] for table in (curves, points))
     is_fitted = len(curves) or (one_person and len(points))
 
-    measure = quantity
-    if model and is_fitted and quantity in ("mean", "median", "accuracy") and model.responses[0] != "correct":
-        measure = model.responses[0]
+    measure = model.measure_of(quantity) if model and is_fitted else quantity
     outcome = next((o for o in outcomes(results.trials, results.dataset.task) if o.name == measure), None)
-    has_unit = quantity == "threshold" or (outcome and outcome == results.evidence.outcome and measure != "accuracy")
+    is_level = quantity == "threshold" or (model and quantity in model.wording.in_level_units)
+    has_unit = is_level or (outcome and outcome == results.evidence.outcome and measure != "accuracy")
     plot = Plot(
         xlabel=time_label(model),
         ylabel=results.with_unit(words(measure)) if has_unit else words(measure),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from trialwise.config import figures as settings
+from trialwise.config.learning import rivals
 from trialwise.expressions import select
 from trialwise.paper.panels.of_curves import sessions_of, time_label
 from trialwise.paper.panels.panel import NothingToShow, Plot, pick, words
@@ -15,6 +16,11 @@ from trialwise.thresholds.rule import replay
 from trialwise.thresholds.track import off_track
 
 LEVEL_BINS = 8
+CURVE_POINTS = 80
+TAIL_LEFT_OUT = 0.002
+"""The share of trials beyond each end of a drawn psychometric function."""
+THRESHOLD_OFFSET = 0.012
+"""The first and last session's thresholds are drawn this far above and below the criterion."""
 
 
 def psychometric(panel: settings.PsychometricFunctions, results: Results) -> Plot:
@@ -34,7 +40,9 @@ def psychometric(panel: settings.PsychometricFunctions, results: Results) -> Plo
         shown = kept(trials).merge(own[["participant", "session", "condition"]]).dropna(subset=["level", "correct"])
         shown = shown[scale.measurable(shown["level"])].assign(ease=lambda table: scale.ease(table["level"]))
         bins = shown.groupby(np.ceil(shown["ease"].rank(pct=True) * LEVEL_BINS))[["ease", "correct"]].mean()
-        ease = np.linspace(shown["ease"].quantile(0.002), shown["ease"].quantile(0.998), 80)
+        ease = np.linspace(
+            shown["ease"].quantile(TAIL_LEFT_OUT), shown["ease"].quantile(1 - TAIL_LEFT_OUT), CURVE_POINTS
+        )
         model = Psychometric(own["function"].iloc[0], task.chance or 0, own["criterion"].iloc[0])
         position = scale.ease(own["threshold"]) - model.lapse_shift(
             own["slope"], own["lapse"].where(own["lapses"] == "included", 0)
@@ -49,7 +57,7 @@ def psychometric(panel: settings.PsychometricFunctions, results: Results) -> Plo
             f"Session {session}",
             item=own["participant"],
             x=own["threshold"],
-            y=model.criterion + 0.012 * (1 if session == fits["session"].min() else -1),
+            y=model.criterion + (THRESHOLD_OFFSET if session == fits["session"].min() else -THRESHOLD_OFFSET),
         )
     plot.add("horizontal", y=task.chance)
     plot.caption = (
@@ -67,18 +75,15 @@ def over_time(panel: settings.FunctionsOverTime, results: Results) -> Plot:
         functions["group"] == pick("fitted psychometric function", panel.group, functions["group"].unique())
     ]
     functions = functions[functions["role"] == functions["role"].iloc[0]]
-    is_choice = model.link == "choice"
-    plot = Plot(
-        results.with_unit("Level"),
-        "Proportion of response 1" if is_choice else "Proportion correct",
-        colour_label=time_label(model),
-    )
-    plot.xscale = "log" if results.dataset.task.scale == "log" and not is_choice else "linear"
+    plot = Plot(results.with_unit("Level"), model.wording.probability_label, colour_label=time_label(model))
+    if results.dataset.task.scale == "log" and not model.wording.has_signed_levels:
+        plot.xscale = "log"
     plot.add("gradient", x=functions["level"], y=functions["probability"], low=functions["time"])
     group = functions["group"].iloc[0]
-    plot.title = "" if group == ALL else f"Group {group}" if group.isdigit() else group
+    if group != ALL:
+        plot.title = f"Group {group}" if group.isdigit() else group
     plot.caption = (
-        f"The psychometric function of the {model.curve.replace('_', ' ')} model at evenly spaced times, averaged"
+        f"The psychometric function of the {model.curve_label} model at evenly spaced times, averaged"
         " over participants."
     )
     return plot
@@ -90,10 +95,10 @@ def staircases(panel: settings.StaircaseTraces, results: Results) -> Plot:
         raise NothingToShow("The task has no staircase.")
     trials = trials.dropna(subset="level")
     on_track = ~off_track(trials, task.staircase, task.harder)
-    trials = trials[
-        trials["participant"] == (participant := pick("participant", panel.participant, trials["participant"].unique()))
-    ]
-    trials = trials[trials["session"] == (session := pick("session", panel.session, trials["session"].unique()))]
+    participant = pick("participant", panel.participant, trials["participant"].unique())
+    trials = trials[trials["participant"] == participant]
+    session = pick("session", panel.session, trials["session"].unique())
+    trials = trials[trials["session"] == session]
     trials = trials.assign(x=np.arange(1, len(trials) + 1))[on_track[trials.index]]
     _, reversals = replay(trials.groupby(RUN).ngroup().to_numpy(), trials["correct"].to_numpy(), task.staircase)
     trials = trials.assign(reversal=reversals)
@@ -131,14 +136,18 @@ def predictive_check(panel: settings.PredictiveCheck, results: Results) -> Plot:
     return plot
 
 
-def _model_comparison(name: str, results: Results) -> Plot:
-    if not results.dataset.learning[name].compare_with:
+def model_comparison(panel: settings.OfFit, results: Results) -> Plot:
+    models = results.dataset.learning
+    name = pick("model", panel.fit, models)
+    if not models[name].compare_with:
         raise NothingToShow("The model has no `compare_with`.")
     table = results.comparison(name).dropna(subset="elpd")
-    labels = [
-        words(row.curve if row.model.startswith(name) else row.model) + " *" * row.preferred
-        for row in table.itertuples()
-    ]
+    # A rival that was asked for by its own name goes by it. The others differ only in their curves.
+    named = [rival for rival, asked in rivals(name, models).items() if rival == asked]
+    labels = []
+    for row in table.itertuples():
+        label = words(row.model if row.model in named else row.curve)
+        labels.append(f"{label} *" if row.preferred else label)
     plot = Plot("Leave-one-out elpd, against the best", yticks=labels, rows=len(labels))
     plot.add("vertical", x=0)
     gap, reach = table["difference"], 2 * table["se"]
@@ -150,18 +159,18 @@ def _model_comparison(name: str, results: Results) -> Plot:
     return plot
 
 
-def of_fit(panel: settings.OfFit, results: Results) -> Plot:
-    if panel.panel == "model_comparison":
-        return _model_comparison(panel.fit, results)
+def prior_and_posterior(panel: settings.OfFit, results: Results) -> Plot:
     effects = results.fit(panel.fit).effects
     effects = effects[(effects["term"] == "population") & effects["prior_low"].notna()]
     if effects["median"].isna().all():
         raise NothingToShow("The fit has no posterior.")
-    values = effects[["prior_low", "prior_high", "median", "low", "high"]].to_numpy(float, copy=True)
+    values = effects[["prior_low", "prior_high", "median", "low", "high"]].astype(float)
     positive = (values > 0).all(axis=1)
-    values[positive] = np.log(values[positive])
-    median, low, high = ((values[:, 2:] - values[:, :2].mean(axis=1, keepdims=True)) / np.diff(values[:, :2]) * 2).T
-    labels = [words(row.parameter) + " †" * (row.status != OK) for row in effects.itertuples()]
+    values.loc[positive] = np.log(values.loc[positive])
+    centre = (values["prior_low"] + values["prior_high"]) / 2
+    half_width = (values["prior_high"] - values["prior_low"]) / 2
+    median, low, high = ((values[name] - centre) / half_width for name in ("median", "low", "high"))
+    labels = [words(row.parameter) + ("" if row.status == OK else " †") for row in effects.itertuples()]
     plot = Plot("Position in the prior's 95% interval", yticks=labels, rows=len(labels))
     plot.add("row_bars", y=np.arange(len(effects)), low=-1, high=1)
     plot.add("row_estimates", item=effects["parameter"], y=np.arange(len(effects)), x=median, low=low, high=high)

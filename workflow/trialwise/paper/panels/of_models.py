@@ -1,5 +1,7 @@
 """Panels of observer models, and of plans."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from trialwise.config import figures as settings
@@ -7,36 +9,42 @@ from trialwise.errors import InputError
 from trialwise.paper.panels.panel import NothingToShow, Plot, pick, words
 from trialwise.paper.results import Results
 
-PLANNED = {
-    "power": ("Power", 0.8),
-    "decisive": ("Chance of a decisive Bayes factor", None),
-    "false_positives": ("False-positive rate", 0.05),
-    "margin": ("95% margin of the log ratio", None),
+Z_95 = 1.96
+ROW_OFFSETS = {"protected_exceedance": -0.15, "frequency": 0.15}
+
+
+@dataclass(frozen=True)
+class PlannedAxis:
+    label: str
+    target: float | None = None
+    """A conventional value, which is marked with a line."""
+
+
+PLANNED: dict[settings.PlanQuantity, PlannedAxis] = {
+    "power": PlannedAxis("Power", target=0.8),
+    "decisive": PlannedAxis("Chance of a decisive Bayes factor"),
+    "false_positives": PlannedAxis("False-positive rate", target=0.05),
+    "margin": PlannedAxis("95% margin of the log ratio"),
 }
+
+
+def observer_comparison(panel: settings.OfObserver, results: Results) -> Plot:
+    name = pick("observer", panel.observer, results.dataset.observers)
+    table = results.family_fit(name).comparison.dropna(subset="protected_exceedance")
+    if len(table) < 2:
+        raise NothingToShow("There are no models to compare.")
+    plot = Plot("Probability", yticks=list(map(words, table["model"])), rows=len(table))
+    for column, offset in ROW_OFFSETS.items():
+        y = np.arange(len(table)) + offset
+        plot.add("row_estimates", words(column), item=table["model"], y=y, x=table[column], low=0, high=table[column])
+    plot.caption = (
+        "Each model's protected exceedance probability, and the share of the population that is expected to follow it."
+    )
+    return plot
 
 
 def observer(panel: settings.OfObserver, results: Results) -> Plot:
     name = pick("observer", panel.observer, results.dataset.observers)
-    if panel.panel == "observer_comparison":
-        table = results.family_fit(name).comparison.dropna(subset="protected_exceedance")
-        if len(table) < 2:
-            raise NothingToShow("There are no models to compare.")
-        plot = Plot("Probability", yticks=list(map(words, table["model"])), rows=len(table))
-        for offset, column in ((-0.15, "protected_exceedance"), (0.15, "frequency")):
-            plot.add(
-                "row_estimates",
-                words(column),
-                item=table["model"],
-                y=np.arange(len(table)) + offset,
-                x=table[column],
-                low=0,
-                high=table[column],
-            )
-        plot.caption = (
-            "Each model's protected exceedance probability, and the share of the population that is expected to"
-            " follow it."
-        )
-        return plot
     views = results.family_fit(name).views.dropna(subset="y")
     views = views[views["view"] == (view := pick("view", panel.view, views["view"].unique()))]
     scale = "log" if views["log_axes"].any() else "linear"
@@ -52,13 +60,13 @@ def observer(panel: settings.OfObserver, results: Results) -> Plot:
 def plan(panel: settings.OfPlan, results: Results) -> Plot:
     if not (planned := results.dataset.plan):
         raise InputError("this dataset has no `plan`.")
-    label, target = PLANNED[panel.quantity]
-    plot = Plot("Participants per group", label, simulated=True)
+    axis = PLANNED[panel.quantity]
+    plot = Plot("Participants per group", axis.label, simulated=True)
     for analysis, own in results.plan.groupby("analysis"):
-        y, reach = own[panel.quantity], 1.96 * own[f"{panel.quantity}_error"]
+        y, reach = own[panel.quantity], Z_95 * own[f"{panel.quantity}_error"]
         plot.add("line", words(analysis), x=own["per_group"], y=y)
         plot.add("estimates", words(analysis), x=own["per_group"], y=y, low=y - reach, high=y + reach)
-    if target:
-        plot.add("horizontal", y=target)
+    if axis.target:
+        plot.add("horizontal", y=axis.target)
     plot.caption = f"{planned.studies} simulated studies at each size. Bars are 95% Monte Carlo intervals."
     return plot

@@ -1,4 +1,4 @@
-"""Panels of scores, tests and correlations."""
+"""Panels of participants and their scores."""
 
 import numpy as np
 import pandas as pd
@@ -11,29 +11,51 @@ from trialwise.inference.bounded import for_means
 from trialwise.inference.correlations import pair, rectified_fit
 from trialwise.inference.result import CannotRun
 from trialwise.inference.sample import factor
-from trialwise.paper.panels.panel import NothingToShow, Plot, mean_interval, pick, words
+from trialwise.paper.panels.panel import MeanInterval, NothingToShow, Plot, mean_interval, words
 from trialwise.paper.results import Results
 from trialwise.scores.bounds import measure_bounded
-from trialwise.tables import OK
+from trialwise.scores.standard import roles_in
+from trialwise.tables import TRAINED, slug
+
+GOLDEN_STEP = 0.618034
+"""Steps of the golden ratio spread dots evenly, and the same way every time."""
+GROUPS_WIDTH = 0.8
+"""The share of the space between two ticks that the groups at one of them take up."""
+MOST_GROUPS_IN_A_BOX = 12
+LINES_AROUND_A_BOX = 2.5
+
+
+def _standard_labels(results: Results) -> dict[str, str]:
+    """The label of each standard score that is a value of the outcome, or a difference between two."""
+    outcome, sessions = results.evidence.outcome, results.evidence.sessions
+    if outcome is None or "scores" not in results.dataset.standard:
+        return {}
+    labels: dict[str, str] = {}
+    for role in roles_in(sessions):
+        if not role.is_main:
+            continue
+        ends = [role.score("initial"), role.score("final")]
+        prefix = [role.measure] if role.name == TRAINED else [role.measure, role.name]
+        by_session = [slug(*prefix, session) for session in sessions["session"].unique()]
+        labels |= {score: words(score) for score in [*ends, role.change, *by_session]}
+        if role.name == TRAINED:
+            labels |= {score: words(f"{score} {outcome.name}") for score in ends}
+    return {score: label for score, label in labels.items() if score not in results.dataset.scores}
 
 
 def _score_label(score: str, results: Results) -> str:
-    """With the unit, for the standard scores that have it."""
-    has_unit = (
-        score.split("_")[0] in ("initial", "final", "learning", "generalization", "threshold") and score.isidentifier()
-    )
-    outcome, task = results.evidence.outcome, results.dataset.task
-    plain = outcome and outcome.name != "accuracy" and task.scale != "db" and score not in results.dataset.scores
-    name = f"{score} {outcome.name}" if outcome and score in ("initial", "final") else score
-    return results.with_unit(words(name)) if has_unit and plain else words(score)
+    """With the unit, for the standard scores that have it. Accuracy has none, and decibels are scored as amplitudes."""
+    outcome, label = results.evidence.outcome, _standard_labels(results).get(score)
+    has_unit = outcome and outcome.column != "correct" and results.dataset.task.scale != "db"
+    return results.with_unit(label) if label and has_unit else words(score)
 
 
-def _group_mean(score: str, group: pd.DataFrame) -> tuple[float, float, float]:
+def _group_mean(score: str, group: pd.DataFrame) -> MeanInterval:
     """The mean and its interval, as a test of it gives them."""
     try:
         return mean_interval(for_means(measure_bounded(score, group), pd.Series(0, group.index)))
     except CannotRun:
-        return np.nan, np.nan, np.nan
+        return MeanInterval(mean=np.nan, low=np.nan, high=np.nan)
 
 
 def comparison(panel: settings.Comparison, results: Results) -> Plot:
@@ -45,20 +67,17 @@ def comparison(panel: settings.Comparison, results: Results) -> Plot:
     if not groups:
         raise NothingToShow("No participant has these scores.")
     single = len(panel.scores) == 1
-    plot = Plot(
-        words(panel.by) if single and len(groups) > 1 else "",
-        _score_label(panel.scores[0], results) if single else "Score",
-    )
-    plot.xticks = (
-        [name if len(groups) > 1 else "" for name in groups]
-        if single
-        else panel.labels or list(map(words, panel.scores))
-    )
-    width = 0.8 if single else 0.8 / len(groups)
+    if single:
+        plot = Plot(ylabel=_score_label(panel.scores[0], results), xticks=[""])
+        if len(groups) > 1:
+            plot.xlabel, plot.xticks = words(panel.by), list(groups)
+    else:
+        plot = Plot(ylabel="Score", xticks=panel.labels or list(map(words, panel.scores)))
+    width = GROUPS_WIDTH if single else GROUPS_WIDTH / len(groups)
     for number, (group, own) in enumerate(groups.items()):
         x = np.array([number]) if single else np.arange(own.shape[1]) + width * (number - (len(groups) - 1) / 2)
-        # Steps of the golden ratio spread the dots evenly, and the same way every time.
-        jitter = width * (0.4 * (np.arange(len(own)) * 0.618034 % 1) - 0.35)
+        # The dots lie left of the group's place, and the mean right of it.
+        jitter = width * (0.4 * (np.arange(len(own)) * GOLDEN_STEP % 1) - 0.35)
         dots = {
             "item": chosen["participant"][own.index].to_numpy()[:, None],
             "x": x + jitter[:, None],
@@ -92,9 +111,9 @@ def _rectified(analysis: RectifiedFit, results: Results) -> Plot:
     plot.add("band", series, x=x, low=low, high=high)
     plot.add("line", series, x=x, y=y)
     plot.add("points", series, item=people["participant"], x=table["x"], y=table["y"])
-    (across, *across_bounds), (up, *up_bounds) = mean_interval(table["x"]), mean_interval(table["y"])
-    plot.add("estimates", "Mean", x=across, y=up, low=up_bounds[0], high=up_bounds[1])
-    plot.add("row_estimates", "Mean", x=across, y=up, low=across_bounds[0], high=across_bounds[1])
+    across, up = mean_interval(table["x"]), mean_interval(table["y"])
+    plot.add("estimates", "Mean", x=across.mean, y=up.mean, low=up.low, high=up.high)
+    plot.add("row_estimates", "Mean", x=across.mean, y=up.mean, low=across.low, high=across.high)
     plot.caption = (
         f"Participants (n = {len(table)}) with the rectified exponential-binomial fit and its 95% profile-likelihood "
         "band. The cross is the mean with 95% confidence intervals."
@@ -137,7 +156,7 @@ def scatter(panel: settings.Scatter, results: Results) -> Plot:
         x=ends,
         y=table["y"].mean() + table.cov().iloc[0, 1] / table["x"].var() * (ends - table["x"].mean()),
     )
-    after = f", after regressing out {' and '.join(paired.covariates)}" * bool(paired.covariates)
+    after = f", after regressing out {' and '.join(paired.covariates)}" if paired.covariates else ""
     plot.caption = (
         f"Participants (n = {len(table)}){after}, with the regression line (r = {table['x'].corr(table['y']):.2f}) and"
         " 1 SD ellipses."
@@ -145,65 +164,15 @@ def scatter(panel: settings.Scatter, results: Results) -> Plot:
     return plot
 
 
-def _specification_curve(rows: pd.DataFrame, paths: list[str]) -> Plot:
-    rows = rows[rows["status"] == OK].sort_values(["estimate", "specification"])
-    if rows["estimate"].isna().all():
-        raise NothingToShow("No specification gave an estimate.")
-    x = np.arange(1, len(rows) + 1)
-    plot = Plot("Specifications, by estimate", rows["quantity"].iloc[0])
-    for label, chosen in (("Significant", True), ("Not significant", False)):
-        own = (rows["conclusion"].str.startswith("significant") == chosen).to_numpy()
-        plot.add(
-            "estimates",
-            label,
-            item=rows["specification"][own],
-            x=x[own],
-            y=rows["estimate"][own],
-            low=rows["low"][own],
-            high=rows["high"][own],
-        )
-    plot.add("vertical", x=x[rows["specification"] == 0])
-    plot.add("horizontal", y=0)
-    choices = [(path, value) for path in paths for value in rows.sort_values("specification")[path].unique()]
-    for number, (path, value) in enumerate(choices):
-        plot.add("choices", text=f"{path}: {value}", x=x[rows[path] == value], y=number)
-    plot.rows = len(choices) + 12
-    plot.caption = (
-        "The estimate and its 95% interval under each combination of settings, which the dots below mark. The vertical"
-        " line is the main analysis."
-    )
-    return plot
-
-
-def of_analysis(panel: settings.OfAnalysis, results: Results) -> Plot:
-    name = pick("analysis", panel.analysis, results.analyses["name"])
-    if panel.panel == "specification_curve" and not results.dataset.alternatives:
-        raise InputError("a specification curve needs `alternatives`.")
-    table = results.sensitivity if panel.panel == "sensitivity" else results.specifications
-    table = table[table["name"] == name]
-    rows = table[table["term"] == (term := pick("result to show", panel.term, table["term"].unique()))]
-    if panel.panel == "specification_curve":
-        plot = _specification_curve(rows, list(results.dataset.alternatives))
-    else:
-        plot = Plot("Prior width", "log₁₀ BF₁₀")
-        plot.add("horizontal", y=[-np.log10(3), np.log10(3)])
-        plot.add("line", x=rows["width"], y=rows["log10_bf10"])
-        plot.add("points", x=rows["width"][rows["chosen"]], y=rows["log10_bf10"][rows["chosen"]])
-        plot.caption = (
-            "The Bayes factor against the prior's width. The point is the width used; dashed lines are at 3 and 1/3."
-        )
-    plot.title = ", ".join(filter(None, [words(name), term]))
-    return plot
-
-
 def flow(_: settings.Flow, results: Results) -> Plot:
-    stages = list(results.exclusions.flow.groupby("stage", sort=False))
-    groups = len(stages[0][1])
-    by_group = 1 < groups <= 12
-    lines = 2.5 + groups * by_group
+    stages = dict(list(results.exclusions.flow.groupby("stage", sort=False)))
+    recruited, *exclusions, _analysed = stages
+    groups = len(stages[recruited])
+    by_group = 1 < groups <= MOST_GROUPS_IN_A_BOX
+    lines = LINES_AROUND_A_BOX + groups if by_group else LINES_AROUND_A_BOX
     plot = Plot(caption="Participants, from recruited to analysed.", bare=True, rows=lines * len(stages))
-    for number, (stage, counts) in enumerate(stages):
+    for number, (stage, counts) in enumerate(stages.items()):
         each = "".join(f"\nGroup {row.group}: {row.n}" for row in counts.itertuples() if row.n and by_group)
         text = f"{stage.replace('_', ' ').capitalize()} (n = {counts['n'].sum()})" + each
-        plot.add("boxes", text=text, x=stage.startswith("excluded"), y=number)
+        plot.add("boxes", text=text, x=1 if stage in exclusions else 0, y=number)
     return plot

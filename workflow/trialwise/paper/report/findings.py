@@ -26,9 +26,8 @@ def findings(results: Results) -> list[Rich]:
     sentences = [apa.sentence(row) for row in table.head(MOST_FINDINGS).itertuples()]
     if len(table) > MOST_FINDINGS:
         sentences.append(rich("The tables below hold {} more.", len(table) - MOST_FINDINGS))
-    for name, model in results.dataset.learning.items():
-        if not model.is_derived:
-            sentences += model_findings(name, results.fit(name))
+    for name, model in results.dataset.named_models.items():
+        sentences += model_findings(name, results.fit(name))
         if model.compare_with and (comparison := results.comparison(name))["preferred"].any():
             best = comparison["model"][comparison["preferred"]].iloc[0]
             sentences.append(rich("Of {} and its rivals, {} is the simplest that predicts as well as any.", name, best))

@@ -21,9 +21,7 @@ MACRO = r"""\providecommand{\result}[1]{\ifcsname trialwise:\detokenize{#1}\endc
 
 
 def effects_by_model(results: Results) -> dict[str, pd.DataFrame]:
-    models = {
-        name: results.fit(name).effects for name, model in results.dataset.learning.items() if not model.is_derived
-    }
+    models = {name: results.fit(name).effects for name in results.dataset.named_models}
     models |= {"blockwise": results.blockwise.effects} if "blockwise" in results.dataset.standard else {}
     return {name: effects for name, effects in models.items() if len(effects)}
 

@@ -305,8 +305,7 @@ def methods(results: Results, version: str) -> list[Block]:
     dataset = results.dataset
     models = [
         learning_model(name, results.fit(name).about, results.comparison(name) if model.compare_with else None)
-        for name, model in dataset.learning.items()
-        if not model.is_derived
+        for name, model in dataset.named_models.items()
     ]
     if "blockwise" in dataset.standard and (about := results.blockwise.about).status == OK and about.blockwise:
         models.append(

@@ -46,7 +46,7 @@ def effects_table(caption: str, effects: pd.DataFrame) -> Table:
 
 def _quantity(model: Description) -> str:
     name, column = model.changes[0], model.responses[0]
-    if name == "accuracy" and column != "correct":
+    if model.wording.centre_is_share and model.measure_of(name) != name:
         return f"share of {column}"
     return name.replace("_", " ")
 
@@ -97,7 +97,7 @@ def model_attention(results: Results) -> list[Rich]:
         scored = [s.parameter for s in dataset.scores.values() if isinstance(s, Fitted) and s.fit == name]
         if about.status != OK:
             notes.append(rich("Model {} has no estimates. {}", name, about.note))
-        elif not dataset.learning[name].is_derived:
+        elif name in dataset.named_models:
             if len(vague := effects[(effects["status"] != OK) & (effects["kind"] == "value")]["parameter"].unique()):
                 notes.append(
                     rich(

@@ -111,18 +111,17 @@ def report(results: Results, figures: list[dict[str, Any]], images: dict[str, by
     of_trials = exclusions["trial"].notna()
     described = methods(results, versions["trialwise"])
     models = []
-    for name, model in dataset.learning.items():
-        if not model.is_derived:
-            own = [tabled.get(f"model_{name}")]
-            own += [_table("Leave-one-out comparison.", results.comparison(name))] if model.compare_with else []
-            models.append(
-                {
-                    "name": name,
-                    "about": results.fit(name).about,
-                    "tables": list(filter(None, own)),
-                    "participants": _table("Each participant's parameters.", results.fit(name).participants),
-                }
-            )
+    for name, model in dataset.named_models.items():
+        own = [tabled.get(f"model_{name}")]
+        own += [_table("Leave-one-out comparison.", results.comparison(name))] if model.compare_with else []
+        models.append(
+            {
+                "name": name,
+                "about": results.fit(name).about,
+                "tables": list(filter(None, own)),
+                "participants": _table("Each participant's parameters.", results.fit(name).participants),
+            }
+        )
     return _templates.get_template("report.html").render(
         name=results.name,
         dataset=dataset,

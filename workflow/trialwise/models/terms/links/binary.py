@@ -160,7 +160,9 @@ def accuracy(context: Context) -> Link:
 
 ACCURACY = LinkKind(
     make=accuracy,
-    wording=LinkWording(sentence="Each answer was correct with some probability", centre="accuracy"),
+    wording=LinkWording(
+        sentence="Each answer was correct with some probability", centre="accuracy", centre_is_share=True
+    ),
     predicts="correct",
     needs_varying_answers=True,
 )

@@ -1,0 +1,177 @@
+"""Which figures a dataset gets without asking, and each one's panels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import batched
+
+from trialwise.config import figures as settings
+from trialwise.config.analyses import Anova, Contrast, Correlation, RectifiedFit
+from trialwise.inference.linear import cell_formulas
+from trialwise.inference.run import with_standard
+from trialwise.paper.panels.of_models import PLANNED
+from trialwise.paper.panels.panel import Sheet, words
+from trialwise.paper.results import Results
+from trialwise.scores.standard import Role, roles_in
+from trialwise.tables import OK
+
+MOST_ANOVA_CELLS = 12
+MOST_SPECIFICATION_CURVES = 3
+PARTICIPANTS_PER_PAGE = 36
+
+
+@dataclass
+class StandardFigure:
+    sheet: Sheet
+    """Still without its plots."""
+    panels: Sequence[settings.Panel]
+
+
+def _default_fit(results: Results) -> str:
+    return "default" if "default" in results.dataset.learning else "none"
+
+
+def _learning_curves(roles: list[Role], results: Results) -> StandardFigure:
+    panels = []
+    for role in roles:
+        panel = settings.LearningCurves(panel="learning_curves", role=role.name, fit=_default_fit(results))
+        if not role.is_main:
+            panel.fit, panel.quantity = "none", role.measure
+        panels.append(panel)
+    return StandardFigure(Sheet("learning_curves", "performance", columns=min(len(panels), 2) or 1), panels)
+
+
+def _psychometric(trained: list[str], results: Results) -> StandardFigure:
+    groups = results.evidence.scores["group"].unique()
+    panels = []
+    for role in trained:
+        for group in groups:
+            panel = settings.PsychometricFunctions(panel="psychometric", role=role)
+            if len(groups) > 1:
+                panel.where, panel.title = f"group == {group!r}", f"Group {group}"
+            panels.append(panel)
+    return StandardFigure(Sheet("psychometric", "performance"), panels)
+
+
+def _of_contrast(test: Contrast) -> settings.Comparison:
+    panel = settings.Comparison(panel="comparison", scores=[test.score], by=test.between or "group")
+    if test.paired_with:
+        panel.scores.append(test.paired_with)
+    elif not test.between:
+        panel.reference = test.against
+    return panel
+
+
+def _of_anova(test: Anova) -> settings.Comparison:
+    cells = cell_formulas(test)
+    by = test.between[0] if test.between else "group"
+    panel = settings.Comparison(panel="comparison", scores=list(cells.values()), by=by)
+    if test.within:
+        panel.labels = [", ".join(cell) for cell in cells]
+        panel.xlabel = words(", ".join(test.within))
+        panel.ylabel = words(test.score.split("_{")[0])
+    return panel
+
+
+def _comparisons(results: Results) -> StandardFigure:
+    dataset = results.dataset
+    panels: list[settings.Comparison] = []
+    for name, test in {**with_standard("tests", {}, dataset.standard, results.evidence), **dataset.tests}.items():
+        if isinstance(test, Contrast):
+            panel = _of_contrast(test)
+        elif isinstance(test, Anova) and len(cell_formulas(test)) <= MOST_ANOVA_CELLS:
+            panel = _of_anova(test)
+        else:
+            continue
+        if name in dataset.tests:
+            panel.where, panel.title = test.where, words(name)
+        # The standard tests of each group share one panel.
+        if not any((own.scores, own.by, own.where) == (panel.scores, panel.by, panel.where) for own in panels):
+            panels.append(panel)
+    return StandardFigure(Sheet("comparisons", "tests", columns=4), panels)
+
+
+def _correlations(roles: list[Role], results: Results) -> StandardFigure:
+    panels = []
+    for role in reversed(roles):
+        if role.is_main and "correlations" in results.dataset.standard:
+            x = role.trained.change if role.is_transfer else role.score("initial")
+            panels.append(settings.Scatter(panel="scatter", x=x, y=role.change, title="Raw scores, which share noise"))
+    for name, analysis in results.dataset.correlations.items():
+        if isinstance(analysis, Correlation | RectifiedFit):
+            panels.append(settings.Scatter(panel="scatter", correlation=name, title=words(name)))
+    return StandardFigure(Sheet("correlations", "correlations"), panels)
+
+
+def _prior_widths(results: Results) -> StandardFigure:
+    rows = results.sensitivity.drop_duplicates(["name", "term"]).itertuples()
+    panels = [settings.OfAnalysis(panel="sensitivity", analysis=row.name, term=row.term) for row in rows]
+    return StandardFigure(Sheet("prior_widths", "robustness", columns=4), panels)
+
+
+def _specifications(results: Results) -> StandardFigure:
+    rows = results.robustness.sort_values("holds", kind="stable").head(MOST_SPECIFICATION_CURVES).itertuples()
+    panels = [settings.OfAnalysis(panel="specification_curve", analysis=row.name, term=row.term) for row in rows]
+    caption = "Analyses whose conclusion changes come first."
+    return StandardFigure(Sheet("specifications", "robustness", caption, columns=1, width_mm=140), panels)
+
+
+def _of_model(name: str, results: Results) -> Iterator[StandardFigure]:
+    fit = results.fit(name)
+    panels: list[settings.Panel] = []
+    if fit.about.model and fit.status == OK:
+        for quantity in fit.about.model.changes:
+            panels.append(settings.LearningCurves(panel="learning_curves", fit=name, quantity=quantity))
+    panels.append(settings.FunctionsOverTime(panel="psychometric_over_time", fit=name))
+    for row in fit.checks.drop_duplicates(["check", "by"]).itertuples():
+        panels.append(settings.PredictiveCheck(panel="predictive_check", fit=name, check=row.check, by=row.by))
+    panels.append(settings.OfFit(panel="prior_and_posterior", fit=name))
+    panels.append(settings.OfFit(panel="model_comparison", fit=name))
+    yield StandardFigure(Sheet(f"model_{name}", f"learning/{name}"), panels)
+    forests = [
+        settings.Forest(panel="forest", fit=name, scale="ratios", span=2),
+        settings.Forest(panel="forest", fit=name, scale="differences", span=2),
+    ]
+    yield StandardFigure(Sheet(f"model_{name}_effects", f"learning/{name}"), forests)
+
+
+def _of_observers(name: str, results: Results) -> StandardFigure:
+    views = results.family_fit(name).views["view"].unique()
+    panels = [settings.OfObserver(panel="observer", observer=name, view=view) for view in views]
+    panels.append(settings.OfObserver(panel="observer_comparison", observer=name))
+    return StandardFigure(Sheet(f"observer_{name}", f"observers/{name}", columns=2), panels)
+
+
+def _participants(role: str | None, results: Results) -> Iterator[StandardFigure]:
+    pages = list(batched(results.joined.scores["participant"], PARTICIPANTS_PER_PAGE, strict=False))
+    fit = _default_fit(results)
+    for number, page in enumerate(pages, 1):
+        name = f"participants_{number}" if len(pages) > 1 else "participants"
+        sheet = Sheet(name, "quality", "Each participant.", columns=6, row_height_mm=25, small_multiples=True)
+        panels = [settings.LearningCurves(panel="learning_curves", participant=who, role=role, fit=fit) for who in page]
+        yield StandardFigure(sheet, panels)
+
+
+def standard_figures(results: Results) -> Iterator[StandardFigure]:
+    dataset = results.dataset
+    roles = roles_in(results.evidence.sessions) if "scores" in dataset.standard else []
+    trained = [role.name for role in roles if role.is_main and not role.is_transfer]
+    yield StandardFigure(Sheet("flow", "exclusions"), [settings.Flow(panel="flow", span=2)])
+    yield _learning_curves(roles, results)
+    yield _psychometric(trained, results)
+    staircases = settings.StaircaseTraces(panel="staircases", span=3)
+    yield StandardFigure(Sheet("staircases", "quality", row_height_mm=50), [staircases])
+    yield _comparisons(results)
+    yield StandardFigure(Sheet("effects", "tests"), [settings.Forest(panel="forest", span=2)])
+    yield _correlations(roles, results)
+    yield _prior_widths(results)
+    if dataset.alternatives:
+        yield _specifications(results)
+    for name in dataset.named_models:
+        yield from _of_model(name, results)
+    for name in dataset.observers:
+        yield _of_observers(name, results)
+    if dataset.plan:
+        panels = [settings.OfPlan(panel="plan", quantity=quantity) for quantity in PLANNED]
+        yield StandardFigure(Sheet("plan", "plan", columns=2, width_mm=140), panels)
+    if trained or "default" in dataset.learning:
+        yield from _participants(trained[0] if trained else None, results)
