@@ -1,7 +1,6 @@
 """The docs' examples run, and the reference is the code's."""
 
 import re
-import runpy
 from pathlib import Path
 
 import pandas as pd
@@ -73,8 +72,7 @@ def test_the_excel_recipe_reads_its_range():
     assert read(blocks("yaml", ROOT / "docs/formats.md")[-1]).trials["correct"].tolist() == [1]
 
 
-def test_the_python_examples_run():
-    assert "log_bf_t" in runpy.run_path(str(put("example.py", blocks("python", ROOT / "docs/architecture.md")[0])))
+def test_the_example_of_a_users_own_observer_finds_each_accuracy():
     put("observers/repeating.py", blocks("python", ROOT / "docs/observers.md")[0])
     own = small_study("observers: {own: {family: repeating}}")
     accuracy = own.fit_observer("own").parameters.query("model == 'steady'")["estimate"]

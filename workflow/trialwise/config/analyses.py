@@ -33,10 +33,13 @@ class Contrast(Analysis):
     alternative: Alternative = "two-sided"
     """The side of the null value on which the hypothesis lies."""
 
+    @property
+    def is_only_for_groups(self) -> bool:
+        return False
+
     @model_validator(mode="after")
     def _levels_need_a_column(self) -> Self:
-        two_sample = self.levels or getattr(self, "test", None) in ("student", "welch", "mann_whitney")
-        if two_sample and not self.between:
+        if (self.levels or self.is_only_for_groups) and not self.between:
             raise ValueError("say what the groups are, with `between`")
         return self
 
@@ -61,11 +64,19 @@ class TTest(Contrast, CauchyPrior):
     confirmed_by: Text | None = None
     """The same change on another scale, with 0 for none. A significant result is withheld unless that one agrees."""
 
+    @property
+    def is_only_for_groups(self) -> bool:
+        return self.test in ("student", "welch")
+
 
 class RankTest(Contrast):
     """Wilcoxon's signed-rank test or, between groups, the Mann-Whitney test."""
 
     test: Literal["wilcoxon", "mann_whitney"]
+
+    @property
+    def is_only_for_groups(self) -> bool:
+        return self.test == "mann_whitney"
 
 
 class Bootstrap(Contrast):
