@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import scipy.io
 from helpers import ROOT, STAIRCASE, put, source_for, study
 from trialwise.cli.init import study_files
 from trialwise.cli.main import main
@@ -86,3 +87,10 @@ def test_check_says_why_one_session_gives_no_learning_scores(capsys):
     put("config/datasets/once.yaml", source_for(study().query("session == 1")) + STAIRCASE)
     assert main(["check"]) == 0
     assert "design.block_trials" in capsys.readouterr().out
+
+
+def test_add_takes_the_variable_that_is_called_like_data_however_many_come_before_it():
+    others = {f"setting{number}": {"gain": [1, 2]} for number in range(15)}
+    scipy.io.savemat("run.mat", others | {"trialData": {"subject": [1, 1, 1], "correct": [1, 0, 1]}})
+    assert main(["add", "run", "run.mat"]) == 0
+    assert "variable: trialData" in Path("config/datasets/run.yaml").read_text()

@@ -1,4 +1,5 @@
 import json
+from typing import get_args
 
 import hdf5storage
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 import rdata
 import scipy.io
 from helpers import put, read, refuses
+from trialwise.config.sources import Format
+from trialwise.readers.formats import READERS, guess_format
 
 pytestmark = pytest.mark.usefixtures("folder")
 TABLE = pd.DataFrame({"id": ["01", "01", "2"], "delta": [0.1, 1 / 3, 25], "ok": [True, False, True]})
@@ -137,3 +140,27 @@ def test_pickles_have_no_reader():
     TABLE.to_pickle("t.pkl")
     with refuses('no reader takes ".pkl"'):
         trials("t.pkl")
+
+
+def test_the_formats_that_a_source_can_name_are_the_readers():
+    assert set(get_args(Format)) == set(READERS)
+
+
+def test_no_two_readers_claim_one_ending():
+    endings = [ending for reader in READERS.values() for ending in reader.endings]
+    assert len(endings) == len(set(endings))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("t.csv", "id,ok\n", "text"),
+        ("t.csv", "trials.thisN,ok\n", "psychopy"),
+        ("t.csv", "Event Index,ok\n", "gorilla"),
+        ("sub-01_events.tsv", "onset\tok\n", "bids"),
+        ("t.txt", "*** Header Start ***".encode("utf-16"), "eprime"),
+        ("t.json", '[{"trials.thisN": 1}]', "json"),
+    ],
+)
+def test_a_text_file_shows_which_program_wrote_it(name, content, expected):
+    assert guess_format(put(name, content)) == expected

@@ -39,6 +39,10 @@ SAVED_AS = {
     "words for truth": CLEAN.replace(",1,0.5", ",TRUE,0.5").replace(",0,", ",false,"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("\nb", "\n" + CLEAN.split("\n")[0] + "\nb"),
+    "a trailing comma on one row": CLEAN.replace(",y", ",y,"),
+    "a trailing comma on the header": CLEAN.replace("note", "note,"),
+    "a space before a quoted value": CLEAN.replace(",x", ', "x,y"'),
+    "a quotation mark within a value": CLEAN.replace(",x", ',17" screen'),
     "quoted, with a line break": CLEAN.replace(",x", ',"x,\ny"'),
 }
 
@@ -56,6 +60,17 @@ def test_every_line_is_counted_by_what_became_of_it():
     counts = trials("Title\n" + CLEAN + "\n# end\n", "where: id == 'a'").files.iloc[0, 2:].to_dict()
     dropped = {"above the header": 1, "empty row": 1, "comment": 1, "`where` is false": 1, "`where` lacks a value": 0}
     assert counts == {"rows_read": 6, "rows_kept": 2} | {f"dropped: {reason}": n for reason, n in dropped.items()}
+
+
+def test_a_separator_outside_ascii_is_read_once_it_is_named():
+    content = CLEAN.replace(",", "§").replace("\nb", '\n"b§c"')
+    assert trials(content, "separator: §").trials["participant"].tolist() == ["a", "a", "b§c"]
+
+
+def test_lines_are_counted_through_a_file_that_is_parsed_in_parts(monkeypatch):
+    monkeypatch.setattr("trialwise.readers.fields.LONGEST_ROW_BYTES", 64)
+    content = "id,delta,resp.corr,rt\n" + "a,1,1,0.5\n# pause\n\n" * 50
+    assert trials(content).trials["line"].tolist() == list(range(2, 152, 3))
 
 
 def test_gzip_is_read():
@@ -91,6 +106,9 @@ def test_a_bad_value_is_named_with_its_line_and_the_remedy():
         (CLEAN.replace("1.5", "1,5"), "line 2 has 6 fields"),
         (CLEAN + "b,0.7", "line 5 has 2 fields"),
         (CLEAN.replace(",x", ',"x'), "quotation mark"),
+        (CLEAN.replace(",y", ',"y').replace(",z", ',"z"'), "line 3: a quoted value"),
+        (CLEAN.replace(",x", ',"x\n\nx"') + "b,0.7", "line 7 has 2 fields"),
+        (CLEAN.replace(",x", ',"x\nx",').replace("0.75", "?"), "line 5"),
         (CLEAN.replace("delta", "dleta"), 'Did you mean "dleta"'),
         (CLEAN.replace("note", "delta"), "delta#1, delta#2"),
         (CLEAN.replace("2.25", ""), "`level` needs a value"),
