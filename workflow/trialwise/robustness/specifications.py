@@ -122,7 +122,10 @@ def _verdicts(table: pd.DataFrame) -> pd.DataFrame:
     evidence = np.select(
         [log_bf > DECISIVE, log_bf < -DECISIVE, log_bf.notna()], ["for H1", "for H0", "inconclusive"], ""
     )
-    return table[[*KEPT, "p_adjusted"]].assign(conclusion=conclusion, evidence=evidence)
+    is_significant = clear & (table["status"] == OK)
+    return table[[*KEPT, "p_adjusted"]].assign(
+        conclusion=conclusion, evidence=evidence, is_significant=is_significant, null_value=null
+    )
 
 
 def _distinct(table: pd.DataFrame) -> pd.DataFrame:

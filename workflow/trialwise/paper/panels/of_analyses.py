@@ -46,7 +46,7 @@ def specification_curve(panel: settings.OfAnalysis, results: Results) -> Plot:
         raise NothingToShow("No specification gave an estimate.")
     x = np.arange(1, len(rows) + 1)
     plot = Plot("Specifications, by estimate", rows["quantity"].iloc[0], title=_title(rows))
-    is_significant = rows["conclusion"].str.startswith("significant").to_numpy(bool)
+    is_significant = rows["is_significant"].to_numpy(bool)
     for label, chosen in {"Significant": is_significant, "Not significant": ~is_significant}.items():
         own = rows[chosen]
         plot.add(
@@ -59,7 +59,7 @@ def specification_curve(panel: settings.OfAnalysis, results: Results) -> Plot:
             high=own["high"],
         )
     plot.add("vertical", x=x[rows["specification"] == 0])
-    plot.add("horizontal", y=0)
+    plot.add("horizontal", y=rows["null_value"].iloc[0])
     in_order = rows.sort_values("specification")
     choices = [(path, value) for path in results.dataset.alternatives for value in in_order[path].unique()]
     for number, (path, value) in enumerate(choices):
