@@ -55,7 +55,9 @@ def test_factors_covariates_slopes_and_crossed_items_are_recovered_from_ragged_d
     }
     for term, truth in truths.items():
         assert covers(effect(fitted, "end", term), truth), term
-    assert effect(fitted, "end", "group: b vs a")["log10_bf10"] > 3
+    # Both are some 9 standard errors from 0, and neither rests on how the six items differ.
+    for term in ("group: b vs a", "per unit of size"):
+        assert effect(fitted, "end", term)["bf_is_bound"], term
 
 
 def test_the_posterior_and_bayes_factor_match_the_conjugate_normal_model():

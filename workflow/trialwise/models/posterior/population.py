@@ -22,12 +22,14 @@ from trialwise.models.posterior.readouts import (
 from trialwise.models.posterior.shifts import Support
 from trialwise.models.sampler.approximation import Geometry
 from trialwise.models.terms.curves import Parametric
-from trialwise.models.terms.formulas import fixed_columns
+from trialwise.models.terms.formulas import Term, fixed_columns
 from trialwise.models.terms.problem import Problem
 
 Z_95 = np.array([-1.959964, 1.959964])
 # A pace can also be seen where participants change in opposite ways, if at least this share of them clearly changes.
 CHANGED_SHARE = 0.5
+# An effect rests on a grouping factor, such as items, whose SDs could account for this share of its variance.
+LEAST_VARIANCE_SHARE = 0.05
 
 
 @dataclass
@@ -54,6 +56,8 @@ class PopulationEffects:
         self.problem, self.model, self.shared, self.support = problem, problem.model, shared, support
         self.readouts = readouts(problem.model)
         self.covariance_from_sds = geometry.covariance_from_sds()
+        crossed = {spread.factor for spread in problem.coefficients.spreads if "participant" not in spread.factor}
+        self.covariance_from_crossed = {factor: geometry.covariance_from_sds(factor) for factor in crossed}
         self.has_changed = self._strata_that_changed(units)
         """For each stratum, whether its curve clearly moves. Without a change there is no saying how fast it was."""
 
@@ -109,10 +113,25 @@ class PopulationEffects:
         draws = self._evaluate(readout, design)
         return OnGrid(readout, grid, draws, np.tensordot(slopes, design, 1), np.tile(known, len(grid.moves)))
 
+    def _crossed_df(self, factor: Term, grid: Grid) -> int:
+        """A grouping factor's levels, less the fixed effects that can only be told between them."""
+        variables = self.problem.variables
+        by_level = variables.groupby(list(factor))
+        between = [name for name in [*grid.factors, *grid.units] if by_level[name].nunique().max() == 1]
+        used = sum(variables[name].nunique() - 1 if name in grid.factors else 1 for name in between)
+        return by_level.ngroups - used - 1
+
     def _tail(self, grid: Grid, weights: np.ndarray) -> Tail:
-        levels = min((spread.levels for spread in self.problem.coefficients.spreads), default=len(self.problem.rows))
+        """The degrees of freedom are the fewest of any grouping factor that the effect rests on. A difference between
+        groups who saw the same few items does not rest on the items."""
+        variance = max(weights @ self.covariance_from_sds @ weights, 0)
+        spreads = [spread for spread in self.problem.coefficients.spreads if "participant" in spread.factor]
+        levels = min((spread.levels for spread in spreads), default=len(self.problem.rows))
         df = levels - len(grid.combos) - len(grid.units) - 1
-        return Tail(max(df, 1), np.sqrt(max(weights @ self.covariance_from_sds @ weights, 0)))
+        for factor, covariance in self.covariance_from_crossed.items():
+            if weights @ covariance @ weights > LEAST_VARIANCE_SHARE * variance:
+                df = min(df, self._crossed_df(factor, grid))
+        return Tail(max(df, 1), np.sqrt(variance))
 
     def probe(self, name: str, values: OnGrid, probe: Probe) -> Effect | None:
         readout, weights = values.readout, probe.weights @ values.design

@@ -16,6 +16,7 @@ from scipy import optimize, special
 
 from trialwise.models.sampler.compression import Layout
 from trialwise.models.terms.coefficients import Coefficients
+from trialwise.models.terms.formulas import Term
 from trialwise.models.terms.problem import Problem
 
 STEP = 1e-6
@@ -128,12 +129,13 @@ class Geometry:
     def centre(self, hyper: np.ndarray | None = None) -> np.ndarray:
         return np.pad(self.hyper if hyper is None else hyper, (0, self.size - len(self.hyper)))
 
-    def covariance_from_sds(self) -> np.ndarray:
-        """How much the shared coefficients' covariance grows as the SDs go from nothing to their priors' scales."""
-        count = len(self.coefficients.spreads)
+    def covariance_from_sds(self, factor: Term | None = None) -> np.ndarray:
+        """How much the shared coefficients' covariance grows as the SDs (all, or one grouping factor's) go from nothing
+        to their priors' scales."""
+        grows = [factor in (None, spread.factor) for spread in self.coefficients.spreads]
         roots = []
         for free in (SD_AT_SCALE, SD_NEAR_ZERO):
-            hyper = np.pad(np.full(count, free), (0, len(self.hyper) - count))
+            hyper = np.pad(np.where(grows, free, SD_NEAR_ZERO), (0, len(self.hyper) - len(grows)))
             roots.append(self.locate(self.centre(hyper)).shared_root)
         return roots[0] @ roots[0].T - roots[1] @ roots[1].T
 
