@@ -106,7 +106,7 @@ rule check_analyses:
     # input of the fits, editing a test would refit them.
     priority: 1
     localrule: True
-    threads: workflow.cores
+    threads: workflow.resource_settings.cores or 1  # `--report` gives no cores
     resources:
         mem_mb=memory(800, 80),
         runtime=minutes(5, 0.2),

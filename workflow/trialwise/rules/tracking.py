@@ -10,7 +10,6 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^\s*from trialwise([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_STAGE = re.compile(r"\bstudy\.(\w+)\b(?! = )")
 _OWN_MEMBER = re.compile(r"\bself\.(\w+)")
 # Upgrading one of these can change a number.
 LIBRARIES = ["numpy", "scipy", "pandas", "jax", "nutpie", "bambi", "statsmodels", "pingouin", "matplotlib"]
@@ -37,6 +36,7 @@ class _StudyCode:
     always: list[Path]
     """What its files import at their tops."""
     methods: dict[str, str]
+    """The code of all its classes' methods of each name."""
 
 
 @cache
@@ -49,8 +49,18 @@ def _study_code() -> _StudyCode:
                 code.always += _imported(ast.unparse(node))
             for method in node.body if isinstance(node, ast.ClassDef) else ():
                 if isinstance(method, ast.FunctionDef):
-                    code.methods[method.name] = "\n".join(lines[method.lineno - 1 : method.end_lineno])
+                    body = "\n".join(lines[method.lineno - 1 : method.end_lineno])
+                    code.methods[method.name] = f"{code.methods.get(method.name, '')}\n{body}"
     return code
+
+
+def _asked_of_study(code: str) -> list[str]:
+    """The attributes that some code reads from a `study` or a `job.study`. A docstring's example reads none."""
+    if "study." not in code:
+        return []
+    reads = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Attribute)]
+    of_study = [node for node in reads if ast.unparse(node.value).rpartition(".")[-1] == "study"]
+    return list(dict.fromkeys(node.attr for node in of_study if isinstance(node.ctx, ast.Load)))
 
 
 @cache
@@ -61,7 +71,7 @@ def _run_by(path: Path) -> list[Path]:
     as the robustness analysis, runs the earlier stages too.
     """
     methods, is_step = _study_code().methods, path.parent.name == "steps"
-    asked = list(dict.fromkeys(_STAGE.findall(path.read_text(encoding="utf-8"))))
+    asked = _asked_of_study(path.read_text(encoding="utf-8"))
     for name in asked:
         members = _OWN_MEMBER.findall(methods.get(name, ""))
         asked += [member for member in members if member not in asked and (member.startswith("_") or not is_step)]
