@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,8 +28,9 @@ def learners(people=4, trials=400):
     return weibull_trials(table, exponential(t, 8, 3, trials / 6, trials - 1) * np.exp(0.2 * own[0]), rng)
 
 
-def test_posterior_means_agree_with_brms(monkeypatch):
-    monkeypatch.chdir(ROOT / "benchmarks/speed")
+def test_posterior_means_agree_with_brms(folder):
+    for name in ("staircases.yaml", "simulated_staircases.csv"):
+        shutil.copy(ROOT / "benchmarks/speed" / name, folder)
     fitted = Study.open("staircases.yaml").fit_learning("timed")
     draws = fitted.posterior["posterior"]["effects"]
     for row in pd.read_csv(REFERENCE / "brms_posterior.csv").itertuples():

@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 
 from trialwise.models.posterior.participants import participants_table, unit_draws, with_scores
-from trialwise.models.posterior.readouts import change_along_curve, evaluate, excludes_zero, readouts
+from trialwise.models.posterior.readouts import (
+    change_along_curve,
+    evaluate,
+    excludes_zero,
+    readouts,
+    settings_fix_change,
+)
 from trialwise.models.posterior.shifts import Support
 from trialwise.models.posterior.trajectories import (
     functions_table,
@@ -119,7 +125,9 @@ def _participants(
     model, change = problem.model, change_along_curve(problem.model)
     support = Support(problem, estimate[:, problem.strata["unit"]])
     has_open_end = at_bound[np.isin(list(model.free), change.parameters)].any(axis=0)
-    changed = excludes_zero(evaluate(model, change, resampled)) & ~has_open_end
+    changed = np.ones(len(problem.units), bool)
+    if not settings_fix_change(model):
+        changed = excludes_zero(evaluate(model, change, resampled)) & ~has_open_end
     values = unit_draws(problem, resampled, support, changed)
     sources = {name: readout.parameters for name, readout in readouts(model).items()} | {"asymptote": ["start", "end"]}
     for name, own in values.items():

@@ -18,6 +18,7 @@ from trialwise.models.posterior.readouts import (
     evaluate,
     excludes_zero,
     readouts,
+    settings_fix_change,
 )
 from trialwise.models.posterior.shifts import Support
 from trialwise.models.sampler.approximation import Geometry
@@ -88,9 +89,9 @@ class PopulationEffects:
         return evaluate(self.model, readout, self.shared @ design.mT[:, None])
 
     def _strata_that_changed(self, units: np.ndarray) -> np.ndarray:
-        change = change_along_curve(self.model)
-        if not self.model.free.keys() & change.weights:
+        if settings_fix_change(self.model):
             return np.ones(len(self.problem.strata), bool)
+        change = change_along_curve(self.model)
         grid = self.grid(change.parameters)
         on_average = excludes_zero(self._evaluate(change, self.design(grid, change.parameters)))
         each = excludes_zero(evaluate(self.model, change, units))[self.problem.strata["unit"]]

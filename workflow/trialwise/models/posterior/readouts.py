@@ -147,6 +147,12 @@ def change_along_curve(model: Model) -> Readout:
     return change
 
 
+def settings_fix_change(model: Model) -> bool:
+    """Whether the curve moves whatever the data say: both its ends are fixed, or one is at the edge of its range."""
+    change = change_along_curve(model)
+    return not model.free.keys() & change.weights or not np.isfinite(constant(model, change))
+
+
 def excludes_zero(draws: np.ndarray) -> np.ndarray:
     """Whether the 95% interval does, for draws that begin with chains x draws."""
     low, high = np.quantile(draws, [0.025, 0.975], axis=(0, 1))
