@@ -147,5 +147,9 @@ def test_without_variance_between_participants_the_blockwise_model_finds_the_gro
     _, _, evidence = measured(table, STAIRCASE)
     fitted = fit_blockwise(evidence.sessions, evidence.outcome, SAMPLER, 1)
     contrast = effect(fitted, "start", "group 25 vs group 0")
-    assert 2 < contrast["low"] < 8.5 / 3.5 < contrast["high"] < 3
+    assert contrast["low"] < 8.5 / 3.5 < contrast["high"]
+    # Each group has its own mean of the first session, which is known about as well as Welch's test says.
+    first = [np.log(own) for _, own in evidence.scores.groupby("group")["initial"]]
+    welch = stats.ttest_ind(*first, equal_var=False).confidence_interval()
+    assert np.log(contrast["high"] / contrast["low"]) == approx(welch.high - welch.low, rel=0.3)
     assert effect(fitted, "threshold", "intercept | participant, group 0")["status"] == "at_boundary"
